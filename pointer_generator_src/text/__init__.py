@@ -1,0 +1,1 @@
+"""Words, markers and the files that hold them. Nothing here imports torch."""

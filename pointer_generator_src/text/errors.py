@@ -1,0 +1,32 @@
+"""How a user's mistake is reported: one line, exit status 2, no traceback."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Something the user can fix. The message names the place and the remedy."""
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Wrap a command's body, so that bad input and file trouble end it with one line."""
+    try:
+        yield
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(141) from None
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    except (InputError, OSError) as error:
+        names_file = isinstance(error, OSError) and error.filename
+        reason = f"{error.filename}: {error.strerror}" if names_file else error  # type: ignore[union-attr]
+        print(f"error: {reason}", file=sys.stderr)
+        raise SystemExit(2) from None

@@ -1,0 +1,45 @@
+"""Replace each <unk-N> in generated text by word N of its source document."""
+
+import argparse
+from collections.abc import Sequence
+
+from .errors import InputError, plain_errors
+from .files import atomic_output, refuse_overwriting
+from .hypotheses import pair_hypotheses
+from .markers import restore, split_words
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="postprocess.py", description=__doc__)
+    add = parser.add_argument
+    add("--source", required=True, metavar="FILE", help="the documents as given to preprocess.py")
+    add(
+        "--target",
+        required=True,
+        metavar="FILE",
+        help="one hypothesis a line, or all that fairseq-interactive or fairseq-generate printed",
+    )
+    add("--target-out", required=True, metavar="FILE", help="where the restored summaries go")
+    return parser
+
+
+@plain_errors()
+def main(argv: Sequence[str] | None = None) -> None:
+    args = build_parser().parse_args(argv)
+    refuse_overwriting([args.source, args.target], [args.target_out])
+    with atomic_output(args.target_out) as output:
+        for document, hypothesis, number in pair_hypotheses(args.source, args.target):
+            source = split_words(document)
+            try:
+                # Whatever a model writes about an empty document is invented.
+                words = restore(split_words(hypothesis), source) if source else []
+            except InputError as error:
+                raise InputError(
+                    f"{args.target}, line {number}: {error}; check that {args.source} holds the "
+                    "documents that were summarized, in the same order"
+                ) from None
+            output.write(" ".join(words) + "\n")
+
+
+if __name__ == "__main__":
+    main()

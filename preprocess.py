@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""Run with --help for the flags; docs/text-scripts.md describes the formats."""
+
+from pointer_generator_src.text.preprocess import main
+
+if __name__ == "__main__":
+    main()
