@@ -1,0 +1,138 @@
+"""The decoder. Teacher forcing is one long step, and search is many short ones."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from fairseq.data import Dictionary
+from fairseq.modules import FairseqDropout
+from torch import Tensor, nn
+
+from ...pointer.embedding import Embedding
+from ...pointer.mixture import PointerOutput
+from ..base import EncoderOutput, PointerDecoder, pad_right
+from ..linear import Linear
+from .layers import Attention, Layer, Stack
+from .memory import SourceBlock, TargetCache, TransformerState, plan_blocks
+from .settings import TransformerSettings
+
+
+def _read_source(attention: Attention, states: Tensor, lengths: list[int]) -> SourceBlock:
+    return SourceBlock.unpack(
+        attention.k_proj(states), attention.v_proj(states), lengths, attention.heads
+    )
+
+
+class DecoderLayer(Layer):
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__(settings, settings.decoder, "TransformerDecoderLayerBase")
+        self.encoder_attn = Attention(settings, settings.decoder, settings.encoder.embed_dim)
+        self.encoder_attn_layer_norm = nn.LayerNorm(settings.decoder.embed_dim)
+        self.add_feed_forward(settings, settings.decoder)
+
+    def forward(
+        self, x: Tensor, mask: Tensor, cache: TargetCache, blocks: list[SourceBlock]
+    ) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """`x` is [B, K * T, D]. Also returns each block's queries, which make the pointer."""
+        attention = self.self_attn
+        entered = self.enter(x, self.self_attn_layer_norm)
+        query, key, value = (
+            attention.split_heads(layer(entered))
+            for layer in (attention.q_proj, attention.k_proj, attention.v_proj)
+        )
+        keys, values = cache.write(mask.size(3) - mask.size(2), key, value)
+        context = attention.attend(query, keys, values, mask)
+        x = self.leave(x, attention.out_proj(context), self.self_attn_layer_norm)
+
+        attention = self.encoder_attn
+        query = attention.split_heads(attention.q_proj(self.enter(x, self.encoder_attn_layer_norm)))
+        queries = query.split([len(block) for block in blocks])
+        contexts = [
+            attention.attend(query, block.keys, block.values, block.real)
+            for query, block in zip(queries, blocks, strict=True)
+        ]
+        x = self.leave(x, attention.out_proj(torch.cat(contexts)), self.encoder_attn_layer_norm)
+        return self.feed_forward(x), queries
+
+
+class Decoder(Stack, PointerDecoder):
+    def __init__(
+        self, settings: TransformerSettings, dictionary: Dictionary, embedding: Embedding
+    ) -> None:
+        PointerDecoder.__init__(self, dictionary)
+        stack, width = settings.decoder, settings.decoder.embed_dim
+        self.add_embeddings(settings, stack, embedding, settings.max_target_positions)
+        self.dropout = FairseqDropout(settings.dropout, "TransformerPointerGeneratorDecoder")
+        self.layers: Any = nn.ModuleList(DecoderLayer(settings) for _ in range(stack.layers))
+        final_norm = stack.normalize_before and not settings.no_decoder_final_norm
+        self.layer_norm = nn.LayerNorm(width) if final_norm else nn.Identity()
+        self.output_projection = Linear(width, embedding.num_embeddings, bias=False)
+        if settings.share_all_embeddings or settings.share_decoder_input_output_embed:
+            self.output_projection.weight = embedding.weight
+        else:
+            nn.init.normal_(self.output_projection.weight, std=width**-0.5)
+        self.project_p_gens = nn.Linear(2 * width, 1)
+        nn.init.zeros_(self.project_p_gens.bias)
+
+    def start(self, encoded: EncoderOutput) -> TransformerState:
+        source, states = pad_right(encoded["src_tokens"][0], self.pad), encoded["states"]
+        real = source != self.pad
+        lengths = real.sum(1).tolist()
+        plan = plan_blocks(lengths, source.device)
+        parts = list(zip(states.split([sum(block) for block in plan]), plan, strict=True))
+        blocks = [
+            [_read_source(layer.encoder_attn, *part) for part in parts] for layer in self.layers
+        ]
+        if not self.settings.cross_self_attention:
+            return TransformerState(
+                source, blocks, [TargetCache() for _ in blocks], real[:, None, :0]
+            )
+        # Self-attention reads the source too, as if it were the start of every beam's past.
+        pasts = [_read_source(layer.self_attn, states, lengths) for layer in self.layers]
+        caches = [TargetCache(past.keys, past.values) for past in pasts]
+        return TransformerState(source, blocks, caches, real[:, None, : max(lengths)])
+
+    def step(self, tokens: Tensor, state: TransformerState) -> PointerOutput:
+        tokens = tokens.unflatten(0, (len(state.source), -1))  # [B, K, T]
+        real = tokens != self.pad
+        counts = (state.length + real.cumsum(2)) * real
+        mask = state.advance(real)
+        if state.length > self.position_limit:
+            raise ValueError(
+                f"a target is longer than --max-target-positions {self.position_limit}"
+            )
+
+        embedded = self.embed_scale * self.embed_tokens(tokens.flatten(1))  # [B, K * T, D]
+        x = self.dropout(self.add_positions(self.quant_noise(embedded), counts.flatten(1)))
+        for index, layer in enumerate(self.layers):
+            points = index == self.settings.pointing_layer
+            if points or not self.skips_layer():
+                x, queries = self.run_layer(
+                    layer, x, mask, state.caches[index], state.blocks[index]
+                )
+            if points:
+                attention = self._point(queries, state.blocks[index], state.source.size(1))
+        x = self.layer_norm(x)
+        return PointerOutput(
+            self.output_projection(x), attention, self._gate(embedded, x), state.source
+        )
+
+    def _point(self, queries: tuple[Tensor, ...], blocks: list[SourceBlock], width: int) -> Tensor:
+        """The mean attention of the pointing heads, in fp32 and without dropout: [B, K * T, S]."""
+        heads = self.settings.alignment_heads
+        rows = []
+        with torch.autocast(queries[0].device.type, enabled=False):
+            for query, block in zip(queries, blocks, strict=True):
+                scaled = query[:, :heads].float() * query.size(-1) ** -0.5
+                scores = scaled @ block.keys[:, :heads].float().mT  # [b, heads, K * T, s]
+                weights = scores.masked_fill(~block.real, -torch.inf).softmax(-1).mean(1)
+                rows.append(F.pad(weights, (0, width - weights.size(-1))))
+        return torch.cat(rows)
+
+    def _gate(self, embedded: Tensor, x: Tensor) -> Tensor:
+        gate = self.project_p_gens(torch.cat([embedded, x], dim=-1)).float()
+        forced = self.settings.force_generation
+        if forced is None:
+            return gate
+        # The layer stays in the graph, because DistributedDataParallel rejects unused parameters.
+        return gate * 0 + gate.new_tensor(forced).logit()

@@ -1,0 +1,142 @@
+"""What the decoder remembers: keys and values, kept once for each document and never moved.
+
+Cross-attention treats a document's beams as queries of one sequence. Self-attention does too: all
+beams of a document append to one cache, and a small mask says which entries are each beam's own
+past. Reordering beams therefore touches only that mask.
+"""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+
+import torch
+from torch import Tensor
+
+from ..base import group_rows
+
+BLOCK_TOKENS = 2048
+_STEPS_AHEAD = 30  # a full cache grows by room for this many more steps
+
+
+def plan_blocks(lengths: list[int], device: torch.device) -> list[list[int]]:
+    """Split documents, given by their lengths, into the groups that are processed together.
+
+    For inference on a CPU, small blocks keep activations in the processor's cache, need little
+    padding, and let a finished document go without copying the keys of all the others.
+    """
+    if device.type != "cpu" or torch.is_grad_enabled():
+        return [lengths]
+    blocks: list[list[int]] = []
+    room = 0
+    for length in lengths:
+        if length > room:
+            blocks.append([])
+            room = BLOCK_TOKENS
+        blocks[-1].append(length)
+        room -= length
+    return blocks
+
+
+@dataclass(frozen=True)
+class SourceBlock:
+    """One layer's view of b neighbouring documents, padded on the right to the longest, s."""
+
+    keys: Tensor  # [b, H, s, D / H]
+    values: Tensor  # [b, H, s, D / H]
+    real: Tensor  # [b, 1, 1, s]
+
+    @classmethod
+    def unpack(cls, keys: Tensor, values: Tensor, lengths: list[int], heads: int) -> "SourceBlock":
+        """From `keys` and `values` [n, D], which hold the documents end to end."""
+        sizes = torch.tensor(lengths, device=keys.device)[:, None]
+        columns = torch.arange(max(lengths), device=keys.device)
+        real = columns < sizes  # [b, s]
+        tokens = sizes.cumsum(0) - sizes + columns * real  # padding repeats the first token
+        index = (
+            tokens[:, None] * heads + torch.arange(heads, device=keys.device)[:, None]
+        )  # [b, H, s]
+
+        def lay_out(x: Tensor) -> Tensor:
+            by_head = x.reshape(len(x) * heads, -1)  # [n * H, D / H]
+            return by_head.index_select(0, index.flatten()).unflatten(0, index.shape)
+
+        return cls(lay_out(keys), lay_out(values), real[:, None, None])
+
+    def __len__(self) -> int:
+        return self.keys.size(0)
+
+    def select(self, documents: list[int]) -> "SourceBlock":
+        if documents == list(range(len(self))):
+            return self
+        index = torch.tensor(documents, device=self.keys.device)
+        return SourceBlock(*(x.index_select(0, index) for x in (self.keys, self.values, self.real)))
+
+
+class TargetCache:
+    """One layer's self-attention keys and values, each [B, H, L and spare room, D / H]."""
+
+    def __init__(self, *entries: Tensor) -> None:
+        self.entries = list(entries)
+
+    def write(self, used: int, keys: Tensor, values: Tensor) -> list[Tensor]:
+        """Put new entries after the first `used`, and return all of them."""
+        if not used:
+            self.entries = [keys, values]
+            return self.entries
+        documents, heads, added, width = keys.shape
+        end = used + added
+        for index, new in enumerate((keys, values)):
+            entry = self.entries[index]
+            if torch.is_grad_enabled():
+                self.entries[index] = torch.cat([entry[:, :, :used], new], dim=2)
+                continue
+            if end > entry.size(2):
+                room = added * _STEPS_AHEAD if added <= used else 0
+                self.entries[index] = new.new_empty(documents, heads, end + room, width)
+                self.entries[index][:, :, :used] = entry[:, :, :used]
+            self.entries[index][:, :, used:end] = new
+        return [entry[:, :, :end] for entry in self.entries]
+
+
+@dataclass
+class TransformerState:
+    source: Tensor  # [B, S]
+    blocks: list[list[SourceBlock]]  # for each layer
+    caches: list[TargetCache]  # for each layer
+    visible: Tensor  # [B, K, L], the cache entries that each beam sees
+    length: int = 0  # target tokens read so far
+
+    def reorder(self, order: Tensor) -> None:
+        documents, beams = group_rows(order // self.visible.size(1))
+        self.visible = self.visible.flatten(0, 1)[order].unflatten(0, (len(documents), beams))
+        if documents.tolist() != list(range(len(self.source))):
+            self._keep(documents)
+
+    def _keep(self, documents: Tensor) -> None:
+        starts = [0, *accumulate(map(len, self.blocks[0]))]
+        picks = [
+            (block, [document - starts[block] for document in run])
+            for block, run in groupby(documents.tolist(), lambda d: bisect_right(starts, d) - 1)
+        ]
+        self.source = self.source[documents]
+        self.blocks = [
+            [layer[block].select(kept) for block, kept in picks] for layer in self.blocks
+        ]
+        for cache in self.caches:
+            cache.entries = [entry.index_select(0, documents) for entry in cache.entries]
+
+    def advance(self, real: Tensor) -> Tensor:
+        """Take in T tokens for each beam (`real` [B, K, T] is false on padding).
+
+        Returns the self-attention mask of the new tokens, [B, 1, K * T, L + K * T].
+        """
+        _, beams, length = real.shape
+        slots = torch.arange(beams * length, device=real.device)
+        own_past = (slots[:, None] >= slots) & (slots[:, None] // length == slots // length)
+        seen = own_past & real.flatten(1)[:, None]  # [B, K * T, K * T]
+        # Leading padding has no past, and a softmax needs something to look at.
+        seen |= torch.diag_embed(~seen.any(-1))
+        mask = torch.cat([self.visible.repeat_interleave(length, dim=1), seen], dim=2)
+        self.visible = mask[:, length - 1 :: length]
+        self.length += length
+        return mask[:, None]

@@ -1,0 +1,163 @@
+"""`transformer_pointer_generator` and its architectures, as fairseq sees them."""
+
+import logging
+from argparse import ArgumentParser
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.models import ARCH_CONFIG_REGISTRY, register_model, register_model_architecture
+from fairseq.models.transformer import TransformerModel
+from fairseq.tasks import FairseqTask
+from omegaconf import DictConfig, open_dict
+from torch import Tensor
+
+from ..base import PointerModel, make_training_safe
+from ..checkpoints import upgrade_weights
+from ..dictionary import build_embedding, count_markers, load_word_vectors
+from .decoder import Decoder
+from .encoder import Encoder
+from .settings import TransformerSettings
+
+logger = logging.getLogger(__name__)
+
+NAME = "transformer_pointer_generator"
+SUFFIXES = (
+    "",
+    "_iwslt_de_en",
+    "_wmt_en_de",
+    "_vaswani_wmt_en_de_big",
+    "_vaswani_wmt_en_fr_big",
+    "_wmt_en_de_big",
+    "_wmt_en_de_big_t2t",
+)
+
+
+@register_model(NAME)
+class TransformerPointerGenerator(PointerModel):
+    def __init__(self, settings: TransformerSettings, dictionary: Dictionary) -> None:
+        markers = settings.source_position_markers
+        source = target = build_embedding(dictionary, markers, settings.encoder.embed_dim)
+        if not settings.share_all_embeddings:
+            target = build_embedding(dictionary, markers, settings.decoder.embed_dim)
+        super().__init__(
+            Encoder(settings, dictionary, source), Decoder(settings, dictionary, target)
+        )
+        self.settings = settings
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        TransformerModel.add_args(parser)
+        add = parser.add_argument
+        add("--alignment-heads", type=int, metavar="N", help="point with the first N heads (1)")
+        add(
+            "--alignment-layer",
+            type=int,
+            metavar="I",
+            help="the decoder layer that points: 0 is the lowest, -1 the top (-1)",
+        )
+        add(
+            "--source-position-markers",
+            type=int,
+            metavar="N",
+            help="how many <unk-N> markers end the dictionary (counted if left out)",
+        )
+        add(
+            "--trust-marker-count",
+            action="store_true",
+            default=False,
+            help="keep a --source-position-markers that disagrees with the dictionary, "
+            "to continue from a checkpoint that was trained so",
+        )
+        add(
+            "--force-generation",
+            type=float,
+            metavar="P",
+            default=None,
+            help="fix p_gen instead of predicting it: 1 only generates, 0 only copies",
+        )
+
+    @classmethod
+    def build_model(cls, args: Any, task: FairseqTask) -> "TransformerPointerGenerator":
+        dictionary = task.target_dictionary
+        if task.source_dictionary != dictionary:
+            raise ValueError(
+                "a pointer-generator needs a joined dictionary; "
+                "run fairseq-preprocess with --joined-dictionary"
+            )
+        with open_dict(args) if isinstance(args, DictConfig) else nullcontext():
+            _complete_arguments(args, task)
+        model = cls(TransformerSettings.from_args(args), dictionary)
+
+        words = model.encoder.embed_tokens.num_embeddings
+        if words < len(dictionary):
+            logger.info(
+                f"dictionary indices from {words} to {len(dictionary) - 1} "
+                f"will be mapped to {dictionary.unk()} (unk)"
+            )
+        else:
+            logger.info("the dictionary has no position markers, so no index is mapped to unk")
+        if args.share_all_embeddings and args.decoder_embed_path not in (
+            None,
+            args.encoder_embed_path,
+        ):
+            raise ValueError("with --share-all-embeddings, give only --encoder-embed-path")
+        for side, path in (
+            (model.encoder, args.encoder_embed_path),
+            (model.decoder, args.decoder_embed_path),
+        ):
+            if path:
+                load_word_vectors(side.embed_tokens, dictionary, path)
+        return model
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        upgrade_weights(state_dict, self.state_dict(), self.decoder.size)
+
+
+def _complete_arguments(args: Any, task: FairseqTask) -> None:
+    """Write what we derive into `args`, which the checkpoint stores and the example can read."""
+    ARCH_CONFIG_REGISTRY[NAME](args)
+    for name in ("max_source_positions", "max_target_positions"):
+        if getattr(args, name, None) is None:
+            setattr(args, name, getattr(getattr(task, "cfg", None), name, 1024))
+
+    # Arguments of a training run that lack our flag come from a checkpoint of the example, which
+    # accepted any count.
+    trust = getattr(args, "trust_marker_count", hasattr(args, "save_dir"))
+    stated = getattr(args, "source_position_markers", None)
+    args.source_position_markers = count_markers(task.target_dictionary, stated, trust)
+
+    if args.encoder_layers_to_keep or args.decoder_layers_to_keep:
+        _prune(args)
+
+
+def _prune(args: Any) -> None:
+    """Size the model for --*-layers-to-keep. fairseq needs both sides to have it."""
+    for side in ("encoder", "decoder"):
+        chosen = getattr(args, f"{side}_layers_to_keep") or range(getattr(args, f"{side}_layers"))
+        kept = sorted(map(int, chosen.split(",") if isinstance(chosen, str) else chosen))
+        if side == "decoder" and len(kept) != args.decoder_layers:
+            pointing = args.alignment_layer % args.decoder_layers
+            if pointing not in kept:
+                raise ValueError(
+                    f"--decoder-layers-to-keep must keep layer {pointing}, which points"
+                )
+            args.alignment_layer = kept.index(pointing)
+        setattr(args, f"{side}_layers", len(kept))
+        setattr(args, f"{side}_layers_to_keep", ",".join(map(str, kept)))
+
+
+def _architecture(suffix: str) -> Callable[[Any], None]:
+    def apply_defaults(args: Any) -> None:
+        ARCH_CONFIG_REGISTRY["transformer" + suffix](args)
+        args.alignment_layer = getattr(args, "alignment_layer", -1)
+        args.alignment_heads = getattr(args, "alignment_heads", 1)
+        args.force_generation = getattr(args, "force_generation", None)
+        make_training_safe(args)
+
+    return apply_defaults
+
+
+for _suffix in SUFFIXES:
+    register_model_architecture(NAME, NAME + _suffix)(_architecture(_suffix))

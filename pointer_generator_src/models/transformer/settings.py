@@ -1,0 +1,119 @@
+"""The Transformer's settings: read from fairseq's flat arguments, and checked."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ..kernels import ACTIVATIONS
+
+# fairseq's example crashes with each of these, or hands the work to another attention library.
+_UNSUPPORTED = (
+    "adaptive_softmax_cutoff",
+    "base_layers",
+    "decoder_xformers_att_config",
+    "encoder_xformers_att_config",
+    "quant_noise_scalar",
+)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _require_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise ValueError(f"{_flag(name)} {value} is outside the valid range, {low} to {high}")
+
+
+def _read(cls: type, args: Any, prefix: str = "") -> dict[str, Any]:
+    values = {field.name: getattr(args, prefix + field.name, None) for field in fields(cls)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class StackSettings:
+    """The encoder's or the decoder's own flags, without their prefix."""
+
+    embed_dim: int
+    ffn_embed_dim: int
+    layers: int
+    attention_heads: int
+    normalize_before: bool = False
+    learned_pos: bool = False
+    layerdrop: float = 0.0
+
+    def check(self, side: str) -> None:
+        for name in ("embed_dim", "ffn_embed_dim", "layers", "attention_heads"):
+            _require_range(f"{side}_{name}", getattr(self, name), 1, 2**20)
+        _require_range(f"{side}_layerdrop", self.layerdrop, 0, 1)
+        if self.embed_dim % self.attention_heads:
+            raise ValueError(
+                f"--{side}-embed-dim {self.embed_dim} must be a multiple of "
+                f"--{side}-attention-heads {self.attention_heads}"
+            )
+
+
+@dataclass(frozen=True)
+class TransformerSettings:
+    """Each field is the flag of that name."""
+
+    encoder: StackSettings
+    decoder: StackSettings
+    source_position_markers: int
+    alignment_layer: int = -1
+    alignment_heads: int = 1
+    force_generation: float | None = None
+    max_source_positions: int = 1024
+    max_target_positions: int = 1024
+    activation_fn: str = "relu"
+    dropout: float = 0.1
+    attention_dropout: float = 0.0
+    activation_dropout: float = 0.0
+    share_all_embeddings: bool = False
+    share_decoder_input_output_embed: bool = False
+    no_token_positional_embeddings: bool = False
+    no_scale_embedding: bool = False
+    layernorm_embedding: bool = False
+    no_decoder_final_norm: bool = False
+    cross_self_attention: bool = False
+    checkpoint_activations: bool = False
+    offload_activations: bool = False
+    adaptive_input: bool = False
+    quant_noise_pq: float = 0.0
+    quant_noise_pq_block_size: int = 8
+
+    @classmethod
+    def from_args(cls, args: Any) -> "TransformerSettings":
+        for name in _UNSUPPORTED:
+            if getattr(args, name, None):
+                raise ValueError(f"{_flag(name)} does not work with a pointer; leave it out")
+        if int(args.decoder_output_dim) != args.decoder_embed_dim:
+            raise ValueError("--decoder-output-dim must equal --decoder-embed-dim; leave it out")
+        values = _read(cls, args)
+        for side in ("encoder", "decoder"):
+            if side in values:
+                raise ValueError(f"model.{side} is not read; use flat names such as {side}_layers")
+            values[side] = StackSettings(**_read(StackSettings, args, f"{side}_"))
+        values["activation_dropout"] = args.activation_dropout or getattr(args, "relu_dropout", 0.0)
+        return cls(**values)
+
+    def __post_init__(self) -> None:
+        self.encoder.check("encoder")
+        self.decoder.check("decoder")
+        layers = self.decoder.layers
+        _require_range("alignment_layer", self.alignment_layer, -layers, layers - 1)
+        _require_range("alignment_heads", self.alignment_heads, 1, self.decoder.attention_heads)
+        for name in ("force_generation", "dropout", "attention_dropout", "activation_dropout"):
+            _require_range(name, getattr(self, name) or 0, 0, 1)
+        if self.activation_fn not in ACTIVATIONS:
+            raise ValueError(
+                f"--activation-fn {self.activation_fn} is not one of {list(ACTIVATIONS)}"
+            )
+        for name in ("share_all_embeddings", "cross_self_attention"):
+            if getattr(self, name) and self.encoder.embed_dim != self.decoder.embed_dim:
+                raise ValueError(
+                    f"{_flag(name)} needs equal --encoder-embed-dim and --decoder-embed-dim"
+                )
+
+    @property
+    def pointing_layer(self) -> int:
+        return self.alignment_layer % self.decoder.layers

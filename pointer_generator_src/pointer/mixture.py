@@ -1,0 +1,46 @@
+"""The mixture of generating and copying (See, Liu and Manning 2017, section 2.2).
+
+    P(w) = g * P_vocabulary(w) + (1 - g) * (attention on the source positions that hold w)
+
+Shapes: B documents, T target positions, S source positions, V words, M markers. Everything here
+is computed in fp32, whatever the network's precision.
+"""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+PROBABILITY_FLOOR = 1e-10  # keeps logs finite; fairseq's example has the same value
+
+
+@dataclass(frozen=True)
+class PointerOutput:
+    """What every decoder produces. During search, T runs over each document's beams."""
+
+    logits: Tensor  # [B, T, V]
+    attention: Tensor  # [B, T, S], zero on padding
+    gate: Tensor  # [B, T, 1], the logit of g
+    source: Tensor  # [B, S], padded on the right, so that column N is source position N
+
+
+def probabilities(output: PointerOutput, size: int) -> Tensor:
+    """The distribution over all `size` = V + M ids, as [B, T, V + M]."""
+    gate = output.gate.float()
+    generated = output.logits.softmax(-1, dtype=torch.float32) * gate.sigmoid()
+    copied = output.attention.float() * (-gate).sigmoid()
+    extended = F.pad(generated, (0, size - generated.size(-1)))
+    return extended.scatter_add_(-1, output.source[:, None].expand_as(copied), copied)
+
+
+def log_probabilities(output: PointerOutput, size: int) -> Tensor:
+    """Finite everywhere, as a loss needs."""
+    return probabilities(output, size).clamp(min=PROBABILITY_FLOOR).log()
+
+
+def search_log_probabilities(output: PointerOutput, size: int) -> Tensor:
+    """Minus infinity for a marker that the source lacks, so that no search can pick it."""
+    mixed = probabilities(output, size)
+    mixed[..., : output.logits.size(-1)].clamp_(min=PROBABILITY_FLOOR)
+    return mixed.log_()
