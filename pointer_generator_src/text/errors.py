@@ -1,5 +1,6 @@
 """How a user's mistake is reported: one line, exit status 2, no traceback."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ class InputError(ValueError):
 
 
 def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    logging.getLogger("pointer_generator").warning("warning: %s", message)
 
 
 @contextmanager

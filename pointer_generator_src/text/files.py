@@ -1,5 +1,6 @@
 """Streaming line readers and all-or-nothing writers."""
 
+import io
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -14,35 +15,41 @@ PathLike = str | os.PathLike[str]
 First = TypeVar("First")
 Second = TypeVar("Second")
 
-MAX_DOCUMENT_BYTES = 32 * 2**20
+MAX_DOCUMENT_CHARACTERS = 10_000_000
 
 
-def decode(data: bytes, name: PathLike, first_line: int = 1) -> str:
-    """UTF-8 text without its byte order mark; `name` and `first_line` place any error."""
-    if len(data) > MAX_DOCUMENT_BYTES:
-        raise InputError(
-            f"{name}, line {first_line}: the document is over the limit of "
-            f"{MAX_DOCUMENT_BYTES // 2**20} MiB; split it into shorter documents"
-        )
+def too_long(place: object) -> InputError:
+    return InputError(
+        f"{place}: a document may have at most {MAX_DOCUMENT_CHARACTERS:,} characters; split it"
+    )
+
+
+def stream_lines(stream: BinaryIO, name: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+    """Only a line feed ends a line, so a lone CR or U+2028 never shifts later documents."""
+    # Bad bytes come through as lone surrogates, which lets us name their line.
+    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
+    number = 1
     try:
-        return data.decode("utf-8").removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
+        while line := text.readline(MAX_DOCUMENT_CHARACTERS + 2):
+            if len(line.removesuffix("\n")) > MAX_DOCUMENT_CHARACTERS:
+                raise too_long(f"{name}, line {number}")
+            line.encode("utf-8")
+            line = line.removeprefix("\ufeff")
+            if number == 1 and line.endswith("\r"):  # no line feed at all: old Mac line ends
+                yield from line.split("\r")[:-1]
+            else:
+                yield line.removesuffix("\n").removesuffix("\r")
+            number += 1
+    except UnicodeError:
         raise InputError(
-            f"{name}, line {line}: byte 0x{data[error.start]:02x} is not UTF-8; save the file as "
+            f"{name}, line {number}: the text is not valid {encoding.upper()}; save the file as "
             "UTF-8, or convert it from its encoding, as in `iconv -f cp1252 -t utf-8`"
         ) from None
 
 
-def stream_lines(stream: BinaryIO, name: PathLike) -> Iterator[str]:
-    """Only a line feed ends a line, so a lone CR or U+2028 never shifts later documents."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_DOCUMENT_BYTES + 1), b""), 1):
-        yield decode(line, name, number).rstrip("\r\n")
-
-
-def read_lines(path: PathLike) -> Iterator[str]:
+def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
     with open(path, "rb") as stream:
-        yield from stream_lines(stream, path)
+        yield from stream_lines(stream, path, encoding)
 
 
 def zip_lines(
@@ -109,3 +116,31 @@ def atomic_output(path: PathLike) -> Iterator[TextIO]:
         partial.replace(final)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: PathLike, mark: str) -> Iterator[Path]:
+    """Like `atomic_output`. It replaces a folder only if that is empty or holds the file `mark`."""
+    final = Path(path).resolve()
+    if (
+        final.exists()
+        and not (final / mark).is_file()
+        and (final.is_file() or any(final.iterdir()))
+    ):
+        raise InputError(f"{path} exists and was not made by this command; choose another name")
+    partial, old = (
+        final.with_name(f".{final.name}.{os.getpid()}.{end}") for end in ("partial", "old")
+    )
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if final.exists():
+            final.rename(old)
+        partial.rename(final)
+        if old.exists():
+            for extra in old.iterdir():  # whatever the user put there stays
+                if not (final / extra.name).exists():
+                    extra.rename(final / extra.name)
+            shutil.rmtree(old)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -20,6 +20,11 @@ def build_parser() -> argparse.ArgumentParser:
         help="one hypothesis a line, or all that fairseq-interactive or fairseq-generate printed",
     )
     add("--target-out", required=True, metavar="FILE", help="where the restored summaries go")
+    add(
+        "--restored",
+        action="store_true",
+        help="the hypotheses hold no markers (--task pointer_generator): only put them in order",
+    )
     return parser
 
 
@@ -30,9 +35,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     with atomic_output(args.target_out) as output:
         for document, hypothesis, number in pair_hypotheses(args.source, args.target):
             source = split_words(document)
+            # Whatever a model writes about an empty document is invented.
+            words = split_words(hypothesis) if source else []
             try:
-                # Whatever a model writes about an empty document is invented.
-                words = restore(split_words(hypothesis), source) if source else []
+                words = words if args.restored else restore(words, source)
             except InputError as error:
                 raise InputError(
                     f"{args.target}, line {number}: {error}; check that {args.source} holds the "

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pointer_generator_src.text.files import MAX_DOCUMENT_BYTES
+from pointer_generator_src.text.files import MAX_DOCUMENT_CHARACTERS
 
 from ..files import ROOT
 
@@ -53,6 +53,7 @@ def test_markers_name_first_positions_with_any_vocabulary_format(script, vocab):
         "\ufeffa Bob\nb\n",
         "a Bob\r\nb\r\n",
         "a Bob\nb",
+        "a Bob\rb\r",
         *(f"a{space}Bob\nb\n" for space in "\r\xa0\u3000\u2028\x85\f"),
     ],
 )
@@ -107,7 +108,10 @@ def test_bytes_that_are_not_utf8(script, name, flags):
 
 
 def test_a_line_past_the_size_limit_is_refused(script):
-    assert "limit of 32 MiB" in script("pre", PRE, 2, source=b"a" * (MAX_DOCUMENT_BYTES + 1)).stderr
+    assert (
+        "at most 10,000,000"
+        in script("pre", PRE, 2, source=b"a" * (MAX_DOCUMENT_CHARACTERS + 1)).stderr
+    )
 
 
 def test_text_that_looks_like_a_control_stays_text(script):

@@ -1,0 +1,58 @@
+"""Between tokens and a model's ids, with the markers out of sight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .errors import warn
+from .markers import SPECIAL_SYMBOLS, is_reserved, mark_source, marker_position
+from .tokenizers import Tokenizer
+
+BOS, PAD, EOS, UNK = range(len(SPECIAL_SYMBOLS))
+
+
+@dataclass(frozen=True)
+class Source:
+    """As much of a document as a model reads."""
+
+    tokens: list[str]
+    ids: list[int]  # one for each token, then the end token
+    truncated: bool
+
+
+class Codec:
+    def __init__(self, tokenizer: Tokenizer, symbols: Sequence[str], max_tokens: int) -> None:
+        """`symbols` is the whole dictionary, special symbols first and markers last."""
+        self.tokenizer, self.symbols, self.max_tokens = tokenizer, list(symbols), max_tokens
+        self._warned = False
+        self.word_ids = {word: index for index, word in enumerate(symbols) if not is_reserved(word)}
+        self._marker_ids = {
+            word: index for index, word in enumerate(symbols) if marker_position(word) is not None
+        }
+
+    def encode(self, text: str) -> Source:
+        return self.encode_tokens(self.tokenizer.split(text, self.max_tokens + 1))
+
+    def encode_tokens(self, tokens: list[str]) -> Source:
+        """Truncate, and only then give each unknown token a marker."""
+        kept = tokens[: self.max_tokens]
+        _, markers = mark_source(kept, self.word_ids)
+        # Markers look alike to the model, so a token past the last one can borrow an unused one.
+        used = set(markers.values())
+        spare = (index for name, index in self._marker_ids.items() if name not in used)
+        unknown = {
+            token: self._marker_ids.get(name) or next(spare, UNK) for token, name in markers.items()
+        }
+        ids = [self.word_ids.get(token) or unknown[token] for token in kept]
+        if unknown and not self._warned and all(t in unknown or not t.isalpha() for t in kept):
+            self._warned = True
+            warn(
+                f"the document that starts {self.tokenizer.join(kept[:8])[:60]!r} holds only "
+                "unknown words; the model is probably for another language, case or tokenization"
+            )
+        return Source(kept, [*ids, EOS], len(tokens) > len(kept))
+
+    def restore(self, ids: Sequence[int], source: Source) -> list[str | None]:
+        """The token for each id, or None for an id that stands for no text."""
+        copied = dict(zip(source.ids, source.tokens, strict=False))
+        copied.pop(UNK, None)
+        return [None if index < UNK else copied.get(index, self.symbols[index]) for index in ids]

@@ -1,0 +1,56 @@
+"""A finished summary, and where each of its words came from."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .tokenizers import Span, Tokenizer
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    span: Span  # character offsets in the summary
+    copied: float  # the share of its probability that came from copying, 0 to 1
+    source: Span | None  # offsets in the document of the place it was most likely copied from
+
+
+@dataclass(frozen=True)
+class Summary:
+    summary: str
+    truncated: bool  # whether the document went on past what was read
+    read: int  # how many of the document's characters were read
+    words: list[Word] = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+class TracedToken(NamedTuple):
+    token: str
+    copied: float
+    source: Span
+
+
+def trace_words(
+    tokenizer: Tokenizer, document: str, traced: Sequence[TracedToken]
+) -> tuple[str, list[Word]]:
+    """Join tokens into text, and pool the provenance of the tokens that make up each word."""
+    tokens = [entry.token for entry in traced]
+    text = tokenizer.join(tokens)
+    spans = tokenizer.locate(text, tokens)
+    ends = [end for _, end in spans]
+    words = []
+    for start, end in tokenizer.words(text):
+        parts = range(bisect_right(ends, start), bisect_right(ends, end - 1) + 1)
+        overlaps = [min(end, spans[i][1]) - max(start, spans[i][0]) for i in parts]
+        shares = [traced[i].copied * size for i, size in zip(parts, overlaps, strict=True)]
+        copied = round(min(1.0, sum(shares) / (end - start)), 3)
+        # If the document has the whole word around its most copied token, that is its source.
+        anchor = parts[shares.index(max(shares))]
+        origin = traced[anchor].source[0] + start - spans[anchor][0]
+        whole = origin >= 0 and document.startswith(text[start:end], origin)
+        source = (origin, origin + end - start) if whole else traced[anchor].source
+        words.append(Word(text[start:end], (start, end), copied, source if copied else None))
+    return text, words
