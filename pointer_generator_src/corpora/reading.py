@@ -1,0 +1,86 @@
+"""Recognizing what a path holds: a corpus to train on, or documents to summarize."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..text.errors import InputError
+from ..text.files import zip_lines
+from .news import read_stories, read_xsum
+from .plain import text_lines, whole_text
+from .records import SPLIT_NAMES, ReadOptions, Record
+from .tables import SUFFIXES, is_table, read_table
+
+_FORMATS = (
+    "a folder of {train,validation,test}.{document,summary}, of XSum's .summary or .data files, "
+    f"or of .story files; or a table ({', '.join(SUFFIXES)})"
+)
+
+
+def read_corpus(path: Path, options: ReadOptions) -> Iterator[Record]:
+    if not path.is_dir():
+        path.stat()
+        if not is_table(path):
+            raise InputError(f"{path} is not in a known format; give {_FORMATS}")
+        return _read_pairs(path, None, options)
+
+    files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
+    sides = [
+        f
+        for f in files
+        if f.suffix.lower() in (".document", ".summary") and f.stem.lower() in SPLIT_NAMES
+    ]
+    if sides:
+        return _read_parallel(sides, options)
+    tables = [(file, split) for file in files if is_table(file) and (split := _split_of(file))]
+    if tables:
+        return (record for table in tables for record in _read_pairs(*table, options))
+    by_suffix = defaultdict(list)
+    for folder, _, names in sorted(os.walk(path)):
+        for name in sorted(name for name in names if not name.startswith(".")):
+            by_suffix[os.path.splitext(name)[1].lower()].append(Path(folder, name))
+    if by_suffix[".story"]:
+        return read_stories(by_suffix[".story"], options)
+    if by_suffix[".data"] or by_suffix[".summary"]:
+        return read_xsum(path, by_suffix[".data"] + by_suffix[".summary"], options)
+    raise InputError(f"{path} holds no corpus; give {_FORMATS}")
+
+
+def _split_of(table: Path) -> str | None:
+    """As in `train.csv` or `validation-00000-of-00001.parquet`."""
+    return SPLIT_NAMES.get(re.split(r"[-_.]", table.name.lower())[0])
+
+
+def _read_pairs(table: Path, split: str | None, options: ReadOptions) -> Iterator[Record]:
+    wanted = {"document": options.document_column, "summary": options.summary_column}
+    for cells in read_table(table, wanted, options.encoding, announce=True):
+        yield Record(cells[0], cells[1], split) if cells else Record("", "")
+
+
+def _read_parallel(files: list[Path], options: ReadOptions) -> Iterator[Record]:
+    splits: dict[str, dict[str, Path]] = defaultdict(dict)
+    for file in files:
+        other = splits[SPLIT_NAMES[file.stem.lower()]].setdefault(file.suffix.lower(), file)
+        if other != file:
+            raise InputError(f"{other} and {file} are for the same split; remove one")
+    for split, sides in splits.items():
+        for suffix in {".document", ".summary"} - sides.keys():
+            present = next(iter(sides.values()))
+            raise InputError(f"{present.with_suffix(suffix)} is missing; {present.name} needs it")
+        paths = sides[".document"], sides[".summary"]
+        documents, summaries = (text_lines(path, options.encoding) for path in paths)
+        for pair in zip_lines(documents, summaries, *paths):
+            yield Record(*pair, split)
+
+
+def read_documents(path: Path, lines: bool, options: ReadOptions) -> Iterator[str]:
+    """A table has a document in each row. A text file is one, or with `lines` has one a line."""
+    if is_table(path):
+        for cells in read_table(path, {"document": options.document_column}, options.encoding):
+            yield from cells
+    elif lines:
+        yield from text_lines(path, options.encoding)
+    else:
+        yield whole_text(text_lines(path, options.encoding), path)

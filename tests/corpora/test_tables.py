@@ -1,0 +1,132 @@
+"""Tables as people and their programs save them."""
+
+import csv
+import io
+import json
+
+import pandas
+import pytest
+
+from pointer_generator_src.corpora.reading import read_corpus, read_documents
+from pointer_generator_src.corpora.records import ReadOptions
+from pointer_generator_src.text.errors import InputError
+
+PAIRS = [
+    ('José paid £1,500; he said "yes" to the café on the corner.', "José pays £1,500"),
+    ("NA", "007"),
+    ("Two\nlines, and\ta tab", "null"),
+]
+ROWS = [["id", "article", "summary"], *([str(index), *pair] for index, pair in enumerate(PAIRS))]
+
+
+def delimited(rows=ROWS, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(name, content=None, **options):
+        if content is not None:
+            (tmp_path / name).write_bytes(
+                content if isinstance(content, bytes) else content.encode()
+            )
+        records = read_corpus(tmp_path / name, ReadOptions(**options))
+        return [record[:2] for record in records if record.document or record.summary]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        delimited(),
+        delimited(delimiter=";"),
+        delimited(delimiter="\t"),
+        delimited(quoting=csv.QUOTE_ALL, lineterminator="\r"),
+        "sep=;\n" + delimited(delimiter=";"),
+        delimited([["News articles"], [], *ROWS]),
+        delimited([[" ID", "News_Article ", "HEADLINES"], *ROWS[1:]]),
+        delimited([*ROWS[:2], [], ["", "", ""], *ROWS[2:], *[["", "", ""]] * 3000]),
+        delimited([ROWS[0], *([*row, ""] for row in ROWS[1:])]),
+        delimited(ROWS[:2]) + delimited([ROWS[0], *ROWS[2:]]),
+        *(delimited().encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+    ],
+    ids=range(13),
+)
+def test_csv_variants_give_the_clean_result(read, content):
+    assert read("Table.CSV", content) == PAIRS
+
+
+def test_tsv_without_quoting_keeps_its_quotes(read):
+    content = 'text\theadline\n"We won," he said.\tWin\n"Unclosed\tOdd\n'
+    assert read("a.tsv", content) == [('"We won," he said.', "Win"), ('"Unclosed', "Odd")]
+
+
+def test_other_formats(read, tmp_path):
+    frame = pandas.DataFrame(ROWS[1:], columns=ROWS[0])
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    with pandas.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pandas.DataFrame([["notes"]]).to_excel(book, sheet_name="About")
+        frame[:1].to_excel(book, sheet_name="May", startrow=2, index=False)
+        frame[1:].to_excel(book, sheet_name="June", index=False)
+    assert read("a.parquet") == read("a.jsonl") == read("a.xlsx") == PAIRS
+
+
+def test_lists_numbers_and_missing_keys_in_json(read):
+    objects = [{"text": "No summary"}, {"text": ["One.", "Two."], "highlights": 1984}]
+    content = "\n\n".join(map(json.dumps, objects))
+    assert read("a.jsonl", content) == [("No summary", ""), ("One. Two.", "1984")]
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "expected"),
+    [
+        ("Headline,Short,Source", {}, ("1", "0")),
+        ("article_id,summary_text,fullText", {}, ("2", "1")),
+        ("title,body,url", {}, ("1", "0")),
+        ("text,article,summary", {"document_column": "ARTICLE"}, ("1", "2")),
+        ("text,article,x", {"summary_column": "text"}, ("1", "0")),
+        ("a,b,c", {"document_column": "c", "summary_column": "a"}, ("2", "0")),
+    ],
+)
+def test_columns_are_found(read, header, options, expected):
+    assert read("a.csv", f"{header}\n0,1,2\n", **options) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "text,article,summary\n", "'text', 'article'; choose one with --document-column"),
+        ("a.csv", "text,x\n1,2\n", "among 'text', 'x'; choose one with --summary-column"),
+        ("a.csv", "text,summary\na,b\nc,d,e\n", "starts 'c' has 3 cells"),
+        ("a.csv", 'text,summary\na,b\n"c,d\ne,f\n', "line 3: a cell's double quotes"),
+        ("a.csv", "", "is empty"),
+        ("a.jsonl", '{"text": "a", "summary": "b"}\n{"text":\n', "line 2: JSON Lines"),
+        ("a.jsonl", '{"text": "\\ud800", "summary": "b"}\n', "line 1: JSON Lines"),
+        ("a.json", "[\n]\n", "jq -c"),
+        ("a.xlsx", "not a workbook", "not a readable spreadsheet"),
+        ("a.parquet", "not Parquet", "not a readable Parquet"),
+        ("a.docx", "", "not in a known format"),
+    ],
+)
+def test_bad_tables_name_the_cause(read, name, content, message):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read(name, content)
+
+
+def test_a_stated_encoding_is_obeyed(read):
+    content = "text,summary\na,b\nŁódź,b\n".encode("cp1250")
+    assert read("a.csv", content, encoding="cp1250")[1] == ("Łódź", "b")
+    with pytest.raises(InputError, match="line 3"):
+        read("a.csv", content, encoding="utf-8")
+
+
+def test_documents_keep_their_rows(tmp_path):
+    (tmp_path / "a.csv").write_text("Latest articles\n\nid,text\n1,First\n2,\n,\n3,Third\n")
+    assert list(read_documents(tmp_path / "a.csv", False, ReadOptions())) == ["First", "", "Third"]
+    (tmp_path / "a.txt").write_text("Één\r\n\r\nTwee\r\n", encoding="utf-16")
+    assert list(read_documents(tmp_path / "a.txt", True, ReadOptions())) == ["Één", "", "Twee"]
+    assert list(read_documents(tmp_path / "a.txt", False, ReadOptions())) == ["Één\n\nTwee"]
