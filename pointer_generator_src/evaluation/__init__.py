@@ -1,0 +1,1 @@
+"""Scores for summaries, and the extractive baselines to compare them with."""

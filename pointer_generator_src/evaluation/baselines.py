@@ -1,0 +1,60 @@
+"""Summaries made of the document's own sentences: Lead-N and TextRank."""
+
+import numpy as np
+
+from ..text.sentences import sentence_spans
+from ..text.summary import Summary, Word
+from ..text.tokenizers import Span, WordTokenizer
+from .words import plain_words
+
+MAX_RANKED_SENTENCES = 3000  # the graph has an edge for each pair
+_DAMPING = 0.85
+
+
+def lead(text: str, count: int) -> tuple[list[Span], int]:
+    """The first sentences, and how many characters were considered."""
+    return sentence_spans(text)[:count], len(text)
+
+
+def textrank(text: str, count: int) -> tuple[list[Span], int]:
+    """Like `lead`, for the most central sentences (Mihalcea and Tarau 2004, section 4)."""
+    spans = sentence_spans(text)
+    read = spans[MAX_RANKED_SENTENCES - 1][1] if len(spans) > MAX_RANKED_SENTENCES else len(text)
+    spans = spans[:MAX_RANKED_SENTENCES]
+    if len(spans) <= count:
+        return spans, read
+    sentences = [plain_words(text[start:end]) for start, end in spans]
+    holders: dict[str, list[int]] = {}
+    for index, words in enumerate(sentences):
+        for word in set(words):
+            holders.setdefault(word, []).append(index)
+    overlap = np.zeros((len(spans), len(spans)))
+    for indices in holders.values():
+        if len(indices) > 1:
+            overlap[np.ix_(indices, indices)] += 1
+    np.fill_diagonal(overlap, 0)
+    lengths = np.log([max(len(words), 2) for words in sentences])
+    weights = overlap / (lengths[:, None] + lengths)
+    outgoing = weights / np.maximum(weights.sum(1, keepdims=True), 1e-12)
+    # PageRank's fixed point, solved directly.
+    ranks = np.linalg.solve(
+        np.eye(len(spans)) - _DAMPING * outgoing.T, np.full(len(spans), 1 - _DAMPING)
+    )
+    best = np.argsort(-ranks.round(9), kind="stable")[:count]
+    return [spans[index] for index in sorted(best)], read
+
+
+BASELINES = {"lead": lead, "textrank": textrank}
+
+
+def extract(baseline: str, document: str, count: int) -> Summary:
+    spans, read = BASELINES[baseline](document, count)
+    tokenizer, text, words, previous = WordTokenizer(), "", [], 0
+    for offset, sentence_end in spans:
+        for start, end in tokenizer.words(document[offset:sentence_end]):
+            start, end = start + offset, end + offset
+            text += " " if text and start > previous else ""
+            word, previous = document[start:end], end
+            words.append(Word(word, (len(text), len(text) + len(word)), 1.0, (start, end)))
+            text += word
+    return Summary(text, read < len(document), read, words)

@@ -1,0 +1,100 @@
+"""ROUGE (Lin 2004) as F1, in any script. rouge-score computes what it has; we add W and SU."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import groupby
+
+import regex
+from nltk.stem.porter import PorterStemmer
+from rouge_score.rouge_scorer import RougeScorer
+
+from ..text.markers import split_words
+from ..text.sentences import sentence_spans
+from .words import plain_words
+
+METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum", "rougeW", "rougeSU4", "rougeSU")
+_WEIGHT = 1.2  # ROUGE-W rewards a run of k matches with k ** 1.2
+
+_ENGLISH = regex.compile("[a-z0-9]{4,}")
+_stem = lru_cache(2**17)(PorterStemmer().stem)
+
+
+class _Tokenizer:
+    """On ASCII text this is rouge-score's own stemming tokenizer, which drops all other letters."""
+
+    @staticmethod
+    @lru_cache(64)
+    def tokenize(text: str) -> list[str]:
+        return [_stem(word) if _ENGLISH.fullmatch(word) else word for word in plain_words(text)]
+
+
+def _f1(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def _shorten(words: Sequence[str], shared: set[str], gap: str) -> list[str]:
+    """Neighbouring words that cannot match act as one, and leave the table much smaller."""
+    runs = groupby(words, shared.__contains__)
+    return [word for can_match, run in runs for word in (run if can_match else [gap])]
+
+
+def weighted_lcs_f1(hypothesis: Sequence[str], reference: Sequence[str]) -> float:
+    """ROUGE-W, by the recurrence in section 4 of the paper."""
+    shared = set(hypothesis) & set(reference)
+    rows, columns = _shorten(hypothesis, shared, "<"), _shorten(reference, shared, ">")
+    above = [(0.0, 0)] * (len(columns) + 1)  # (score, length of the run that ends here)
+    for word in rows:
+        row = [(0.0, 0)]
+        for column, other in enumerate(columns):
+            if word == other:
+                score, run = above[column]
+                row.append((score + (run + 1) ** _WEIGHT - run**_WEIGHT, run + 1))
+            else:
+                row.append((max(above[column + 1][0], row[column][0]), 0))
+        above = row
+    matched = above[-1][0] ** (1 / _WEIGHT)
+    return _f1(matched / len(hypothesis), matched / len(reference)) if matched else 0.0
+
+
+def skip_bigram_f1(hypothesis: Sequence[str], reference: Sequence[str], skip: int) -> float:
+    """ROUGE-SU: word pairs with at most `skip` words between them, and single words.
+
+    Like the Perl script behind published scores, it leaves out the last single word.
+    """
+
+    def units(words: Sequence[str]) -> Counter[tuple[str, ...]]:
+        counts: Counter[tuple[str, ...]] = Counter((word,) for word in words[:-1] or words)
+        for gap in range(1, min(skip + 2, len(words))):
+            counts.update(zip(words, words[gap:], strict=False))
+        return counts
+
+    ours, theirs = units(hypothesis), units(reference)
+    matched = (ours & theirs).total()
+    return _f1(matched / ours.total(), matched / theirs.total()) if matched else 0.0
+
+
+_OWN: dict[str, Callable[[Sequence[str], Sequence[str]], float]] = {
+    "rougeW": weighted_lcs_f1,
+    "rougeSU4": partial(skip_bigram_f1, skip=4),
+    "rougeSU": partial(skip_bigram_f1, skip=sys.maxsize),
+}
+
+
+def _sentence_lines(text: str) -> str:
+    return "\n".join(" ".join(split_words(text[start:end])) for start, end in sentence_spans(text))
+
+
+def rouge(hypothesis: str, reference: str, metrics: Sequence[str] = METRICS) -> dict[str, float]:
+    """One summary's scores, from 0 to 100."""
+    if "rougeLsum" in metrics:
+        hypothesis, reference = _sentence_lines(hypothesis), _sentence_lines(reference)
+    # With one sentence on each side, Lsum is L.
+    alias = {} if "\n" in hypothesis + reference else {"rougeLsum": "rougeL"}
+    names = {name: alias.get(name, name) for name in metrics if name not in _OWN}
+    found = RougeScorer(set(names.values()), tokenizer=_Tokenizer).score(reference, hypothesis)
+    scores = {name: found[computed].fmeasure for name, computed in names.items()}
+    for name in _OWN.keys() & metrics:
+        scores[name] = _OWN[name](_Tokenizer.tokenize(hypothesis), _Tokenizer.tokenize(reference))
+    return {name: 100 * scores[name] for name in metrics}
