@@ -1,6 +1,12 @@
 import logging
+import os
+import subprocess
+import sys
 
+import pytest
 from hypothesis import settings
+
+from .files import ROOT
 
 # Before fairseq is imported: one of its modules would otherwise turn on debug logging for all.
 logging.basicConfig(level=logging.WARNING)
@@ -9,3 +15,35 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """A binarized copy task with markers."""
+    import pointer_generator_src.tasks  # noqa: F401
+
+    from .fairseq_tools import write_data
+
+    return write_data(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="session")
+def checkpoint(data, tmp_path_factory):
+    """A model that has learnt `data` under the translation task."""
+    from .fairseq_tools import train
+
+    flags = "--dropout 0 --encoder-normalize-before --decoder-normalize-before --save-interval 99"
+    return train(data, tmp_path_factory.mktemp("trained"), f"{flags} --validate-interval 99", 120)
+
+
+@pytest.fixture(scope="session")
+def work(tmp_path_factory):
+    """What `pgsum train --preset tiny` leaves for the built-in corpus, which is in `corpus`."""
+    from pointer_generator_src.corpora.builtin import write_builtin_corpus
+
+    work = tmp_path_factory.mktemp("it's a run")
+    write_builtin_corpus(work / "corpus")
+    command = [sys.executable, "-m", "pointer_generator_src.cli", "train", work / "corpus"]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    subprocess.run([*command, "--out", work, "--preset", "tiny"], check=True, env=environment)
+    return work

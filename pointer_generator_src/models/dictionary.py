@@ -15,6 +15,14 @@ logger = logging.getLogger(__name__)
 _FILLER = re.compile(r"madeupword\d+")  # fairseq rounds a dictionary's size up with these
 
 
+def require_joined(source: Dictionary, target: Dictionary) -> None:
+    if source != target:
+        raise ValueError(
+            "a pointer-generator needs a joined dictionary; "
+            "run fairseq-preprocess with --joined-dictionary"
+        )
+
+
 def count_markers(dictionary: Dictionary, stated: int | None, trust: bool) -> int:
     """How many ids at the dictionary's end share the vector of unk.
 

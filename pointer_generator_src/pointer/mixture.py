@@ -44,3 +44,17 @@ def search_log_probabilities(output: PointerOutput, size: int) -> Tensor:
     mixed = probabilities(output, size)
     mixed[..., : output.logits.size(-1)].clamp_(min=PROBABILITY_FLOOR)
     return mixed.log_()
+
+
+def copy_shares(
+    output: PointerOutput, rows: Tensor, tokens: Tensor, log_probability: Tensor
+) -> Tensor:
+    """Provenance: the share of each token's probability that came from each source position.
+
+    `tokens` [B, N] were chosen at `rows` [B, N] of the T axis, with `log_probability` [B, N].
+    The result is [B, N, S], and what its rows lack to sum to one was generated.
+    """
+    documents = torch.arange(len(rows), device=rows.device)[:, None]
+    copied = output.attention[documents, rows] * (-output.gate[documents, rows].float()).sigmoid()
+    holds_token = output.source[:, None] == tokens[..., None]
+    return copied * holds_token / log_probability.exp().clamp(min=PROBABILITY_FLOOR)[..., None]

@@ -7,7 +7,7 @@ from fairseq import models, options
 from fairseq.data import Dictionary
 from fairseq.sequence_generator import SequenceGenerator
 
-import pointer_generator_src.models  # noqa: F401
+import pointer_generator_src.tasks  # noqa: F401
 
 from ..fairseq_tools import MARKERS, SMALL, WORDS
 

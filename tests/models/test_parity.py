@@ -6,6 +6,8 @@ import sys
 import pytest
 import torch
 
+import pointer_generator_src.tasks  # noqa: F401
+
 from ..fairseq_tools import MARKERS, USER_DIR, write_data
 from ..files import ROOT
 from .crossing import CASES, observe, resume, train_case

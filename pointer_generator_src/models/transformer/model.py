@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ..base import PointerModel, make_training_safe
 from ..checkpoints import upgrade_weights
-from ..dictionary import build_embedding, count_markers, load_word_vectors
+from ..dictionary import build_embedding, count_markers, load_word_vectors, require_joined
 from .decoder import Decoder
 from .encoder import Encoder
 from .settings import TransformerSettings
@@ -81,11 +81,7 @@ class TransformerPointerGenerator(PointerModel):
     @classmethod
     def build_model(cls, args: Any, task: FairseqTask) -> "TransformerPointerGenerator":
         dictionary = task.target_dictionary
-        if task.source_dictionary != dictionary:
-            raise ValueError(
-                "a pointer-generator needs a joined dictionary; "
-                "run fairseq-preprocess with --joined-dictionary"
-            )
+        require_joined(task.source_dictionary, dictionary)
         with open_dict(args) if isinstance(args, DictConfig) else nullcontext():
             _complete_arguments(args, task)
         model = cls(TransformerSettings.from_args(args), dictionary)

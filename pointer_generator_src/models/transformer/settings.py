@@ -96,6 +96,12 @@ class TransformerSettings:
         values["activation_dropout"] = args.activation_dropout or getattr(args, "relu_dropout", 0.0)
         return cls(**values)
 
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> "TransformerSettings":
+        """The inverse of `dataclasses.asdict`."""
+        stacks = {side: StackSettings(**values[side]) for side in ("encoder", "decoder")}
+        return cls(**{**values, **stacks})
+
     def __post_init__(self) -> None:
         self.encoder.check("encoder")
         self.decoder.check("decoder")

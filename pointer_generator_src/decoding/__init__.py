@@ -1,0 +1,1 @@
+"""Searching for the best summary, with any of our decoders."""

@@ -1,0 +1,255 @@
+"""`--task pointer_generator`: the translation task, with raw text in and restored text out."""
+
+import json
+import math
+from argparse import Namespace
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq import utils
+from fairseq.data import Dictionary, FairseqDataset, data_utils, encoders
+from fairseq.sequence_generator import SequenceGenerator
+from fairseq.tasks import FairseqTask, register_task
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from omegaconf import II
+from sacrebleu.metrics import BLEU
+from torch import Tensor
+
+from ..evaluation.bleu import bleu_for
+from ..models.base import PointerModel
+from ..models.dictionary import require_joined
+from ..text.codec import EOS, PAD, UNK, Codec, Source
+from ..text.errors import InputError, warn
+from ..text.files import read_lines, zip_lines
+from ..text.tokenizers import load_tokenizer
+from .dataset import SummaryDataset, Texts
+from .generator import Generator, can_replace
+from .text_dictionary import TextDictionary
+from .validation import ROUGE_METRICS, bleu_counts, log_rouge, rouge_sums
+
+Sample = dict[str, Any]
+
+
+@dataclass
+class PointerGeneratorConfig(TranslationConfig):
+    eval_rouge: bool = field(
+        default=False,
+        metadata={"help": "validate with ROUGE on restored text; --eval-bleu-args sets the search"},
+    )
+    allow_unk: bool = field(
+        default=False, metadata={"help": "let search write <unk>, at the cost of --unkpen"}
+    )
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
+
+
+@register_task("pointer_generator", dataclass=PointerGeneratorConfig)
+class PointerGeneratorTask(TranslationTask):
+    def __init__(
+        self, cfg: PointerGeneratorConfig, src_dict: Dictionary, tgt_dict: Dictionary
+    ) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        require_joined(src_dict, tgt_dict)
+        metric = cfg.best_checkpoint_metric
+        if metric in (*ROUGE_METRICS, "bleu") and not cfg.maximize_best_checkpoint_metric:
+            raise InputError(f"a higher {metric} is better; add --maximize-best-checkpoint-metric")
+        self.eval_rouge = cfg.eval_rouge or metric in ROUGE_METRICS
+        cfg.eval_bleu = cfg.eval_bleu or metric == "bleu"
+        self.folder = Path(utils.split_paths(cfg.data)[0])
+        self.limits = (cfg.max_source_positions, cfg.max_target_positions)
+        self.words = len(src_dict)
+        self._warned = False
+        self.codec = Codec(load_tokenizer(self.folder), src_dict.symbols, self.limits[0] - 1)
+        self.dictionary = TextDictionary(src_dict, self.codec)
+
+    @property
+    def source_dictionary(self) -> Dictionary:
+        return self.dictionary
+
+    @property
+    def target_dictionary(self) -> Dictionary:
+        return self.dictionary
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> PointerModel:
+        model = FairseqTask.build_model(self, cfg, from_checkpoint)
+        # fairseq's default limit of 1024 yields to the model's, but one that was chosen does not.
+        source, target = (
+            own if given == TranslationConfig.max_source_positions else min(given, own)
+            for given, own in zip(self.limits, model.max_positions(), strict=True)
+        )
+        self.limits, self.codec.max_tokens = (source, target), source - 1
+        self.words = model.decoder.embed_tokens.num_embeddings
+        return model
+
+    def max_positions(self) -> tuple[int, int]:
+        return self.limits
+
+    def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
+        super().load_dataset(split, *args, **kwargs)
+        pairs = self.datasets[split]
+        texts = self._read_texts(split, len(pairs))
+        self.datasets[split] = SummaryDataset(pairs, self.limits, self.words, texts)
+
+    def _read_texts(self, split: str, count: int) -> Texts | None:
+        """A binarized split has lost its unknown words. Its raw text may lie beside it."""
+        documents, summaries = (self.folder / f"{split}.{side}" for side in ("document", "summary"))
+        if not documents.exists():
+            return None
+        references = (
+            read_lines(summaries) if summaries.exists() else ("" for _ in read_lines(documents))
+        )
+        texts = list(zip_lines(read_lines(documents), references, documents, summaries))
+        if len(texts) != count:
+            raise InputError(
+                f"{documents} has {len(texts)} lines but the binarized split has {count}; "
+                "copy the file that was given to preprocess.py"
+            )
+        return texts
+
+    def _missing_text(self) -> str:
+        return (
+            f"restoring words needs the split's raw text; copy it into {self.folder} as "
+            "SPLIT.document and SPLIT.summary, such as valid.document"
+        )
+
+    def filter_indices_by_size(self, indices: np.ndarray, *_: Any, **__: Any) -> np.ndarray:
+        return indices  # long examples are truncated instead
+
+    def get_batch_iterator(self, dataset: FairseqDataset, *args: Any, **kwargs: Any) -> Any:
+        kwargs["required_batch_size_multiple"] = 1  # any other value can drop the last batch
+        return super().get_batch_iterator(dataset, *args, **kwargs)
+
+    def build_generator(self, models: list[Any], args: Any, *more: Any, **options: Any) -> Any:
+        stock = super().build_generator(models, args, *more, **options)
+        if not isinstance(stock, SequenceGenerator):  # --score-reference
+            return stock
+        blocked = getattr(args, "no_repeat_ngram_size", 0)
+        stock.repeat_ngram_blocker = None  # slow and without effect; our decoders do the blocking
+        if not self.cfg.allow_unk:
+            stock.unk_penalty = math.inf
+        for model in models:
+            model.decoder.no_repeat_ngram_size = blocked
+        return Generator(stock, getattr(args, "nbest", 1), blocked) if can_replace(stock) else stock
+
+    def inference_step(
+        self,
+        generator: Any,
+        models: list[Any],
+        sample: Sample,
+        prefix_tokens: Tensor | None = None,
+        constraints: Tensor | None = None,
+    ) -> list[list[Sample]]:
+        """Also rewrites the sample's source and target, which fairseq-generate then prints."""
+        given = sample["net_input"]["src_tokens"]
+        if "texts" in sample:
+            sources = [self.codec.encode(document) for document, _ in sample["texts"]]
+        else:
+            if sample.get("target") is not None and not self._warned:
+                self._warned = True
+                warn(f"markers are printed as they are: {self._missing_text()}")
+            rows = map(self.dictionary.tokens_of, given.tolist())
+            sources = [self.codec.encode_tokens(tokens) for tokens in rows]
+
+        inputs = {
+            **sample["net_input"],
+            "src_tokens": _pad([source.ids for source in sources], given),
+            "src_lengths": given.new_tensor([len(source.ids) for source in sources]),
+        }
+        if constraints is not None:
+            constraints = self._mark_constraints(constraints, sources)
+        results = super().inference_step(
+            generator, models, {**sample, "net_input": inputs}, prefix_tokens, constraints
+        )
+        for source, hypotheses in zip(sources, results, strict=True):
+            for hypothesis in hypotheses:
+                self._restore(hypothesis, source)
+
+        if "texts" in sample:
+            references = (self.codec.tokenizer.split(summary) for _, summary in sample["texts"])
+            sample["net_input"] = {
+                **inputs,
+                "src_tokens": self._printable([s.tokens for s in sources], given),
+            }
+            if sample["target"] is not None:
+                sample["target"] = self._printable(list(references), given)
+        return results
+
+    def _printable(self, rows: list[list[str]], like: Tensor) -> Tensor:
+        return _pad([[*self.dictionary.ids_of(tokens), EOS] for tokens in rows], like)
+
+    def _mark_constraints(self, constraints: Tensor, sources: list[Source]) -> Tensor:
+        """Each row is a count, then the ids of its constraints with a zero after each."""
+        marked = constraints.clone()
+        for row, column in (constraints >= len(self.dictionary)).nonzero().tolist():
+            (token,) = self.dictionary.tokens_of([int(constraints[row, column])])
+            source = sources[row]
+            marked[row, column] = (
+                source.ids[source.tokens.index(token)] if token in source.tokens else UNK
+            )
+            if marked[row, column] == UNK:
+                raise InputError(
+                    f"the constraint {token!r} is in neither the vocabulary nor its document"
+                )
+        return marked
+
+    def _restore(self, hypothesis: Sample, source: Source) -> None:
+        ids = hypothesis["tokens"].tolist()
+        if not source.tokens:  # whatever a model writes about an empty document is invented
+            ids = [EOS]
+            hypothesis.update(
+                positional_scores=torch.zeros(1), score=torch.tensor(0.0), alignment=[]
+            )
+        tokens = self.codec.restore(ids, source)
+        hypothesis["tokens"] = torch.tensor(
+            [
+                i if token is None else self.dictionary.ids_of([token])[0]
+                for i, token in zip(ids, tokens, strict=True)
+            ]
+        )
+
+    def valid_step(
+        self, sample: Sample, model: Any, criterion: Any
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        loss, size, logged = FairseqTask.valid_step(self, sample, model, criterion)
+        if self.eval_rouge or self.cfg.eval_bleu:
+            hypotheses, references = self._summarize(sample, model)
+            if self.eval_rouge:
+                logged.update(rouge_sums(hypotheses, references))
+            if self.cfg.eval_bleu:
+                bleu = (
+                    BLEU(tokenize="none") if self.cfg.eval_tokenized_bleu else bleu_for(references)
+                )
+                logged.update(bleu_counts(bleu.corpus_score(hypotheses, [references])))
+        return loss, size, logged
+
+    def _summarize(self, sample: Sample, model: Any) -> tuple[list[str], list[str]]:
+        if "texts" not in sample:
+            raise InputError(self._missing_text())
+        cfg = self.cfg
+        detokenizer = encoders.build_tokenizer(
+            Namespace(tokenizer=cfg.eval_bleu_detok, **json.loads(cfg.eval_bleu_detok_args))
+        )
+        generator = self.build_generator([model], Namespace(**json.loads(cfg.eval_bleu_args)))
+        results = self.inference_step(generator, [model], dict(sample))
+        hypotheses, references = (
+            [
+                detokenizer.decode(data_utils.post_process(text, cfg.eval_bleu_remove_bpe))
+                for text in texts
+            ]
+            for texts in (
+                [self.dictionary.string(best["tokens"]) for best, *_ in results],
+                [summary for _, summary in sample["texts"]],
+            )
+        )
+        return hypotheses, references
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        log_rouge(logging_outputs)
+
+
+def _pad(rows: list[list[int]], like: Tensor) -> Tensor:
+    return data_utils.collate_tokens([torch.tensor(row) for row in rows], PAD).to(like)

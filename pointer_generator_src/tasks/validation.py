@@ -1,0 +1,33 @@
+"""ROUGE and BLEU during training, on restored text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairseq.logging import metrics
+
+ROUGE_METRICS = ("rouge1", "rouge2", "rougeL")
+
+
+def rouge_sums(hypotheses: Sequence[str], references: Sequence[str]) -> dict[str, float]:
+    from ..evaluation.rouge import rouge  # its stemmer takes a second to import
+
+    scores = [rouge(*pair, ROUGE_METRICS) for pair in zip(hypotheses, references, strict=True)]
+    return {f"_{name}": sum(score[name] for score in scores) for name in ROUGE_METRICS}
+
+
+def log_rouge(outputs: list[dict[str, Any]]) -> None:
+    scored = [output for output in outputs if f"_{ROUGE_METRICS[0]}" in output]
+    count = sum(float(output["nsentences"]) for output in scored)
+    for name in ROUGE_METRICS if count else ():
+        total = sum(float(output[f"_{name}"]) for output in scored)
+        metrics.log_scalar(name, total / count, count, round=2)
+
+
+def bleu_counts(score: Any) -> dict[str, int]:
+    """A sacrebleu result under the keys from which the translation task computes `bleu`."""
+    return {
+        "_bleu_sys_len": score.sys_len,
+        "_bleu_ref_len": score.ref_len,
+        **{f"_bleu_counts_{order}": count for order, count in enumerate(score.counts)},
+        **{f"_bleu_totals_{order}": total for order, total in enumerate(score.totals)},
+    }
