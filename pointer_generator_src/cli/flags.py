@@ -1,0 +1,65 @@
+"""Flags that several commands take."""
+
+import argparse
+import codecs
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from ..corpora.records import ReadOptions
+
+SEARCH_FLAGS = {
+    "beam": (int, "hypotheses kept for each document; 1 is greedy"),
+    "min_length": (int, "fewest tokens in a summary"),
+    "max_length": (int, "most tokens in a summary"),
+    "length_penalty": (float, "higher values favour longer summaries"),
+    "no_repeat_ngram_size": (int, "never repeat a run of this many tokens; 0 allows it"),
+}
+
+
+def add_command(
+    commands: Any, name: str, run: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    """The function's docstring is the command's help."""
+    parser = commands.add_parser(
+        name, help=(run.__doc__ or "").splitlines()[0], description=run.__doc__
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def encoding(name: str) -> str:
+    """An argparse type."""
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(name) from None
+    return codecs.lookup(name).name
+
+
+def add_reading_flags(parser: argparse.ArgumentParser, pairs: bool) -> None:
+    add = parser.add_argument
+    add("--document-column", metavar="NAME", help="the table column that holds the documents")
+    if pairs:
+        add("--summary-column", metavar="NAME", help="the table column that holds the summaries")
+        add("--splits", metavar="FILE", help="XSum's official split, if it is not beside the data")
+    add("--encoding", type=encoding, metavar="NAME", help="the files' encoding, such as cp1252")
+
+
+def reading_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        **{field.name: getattr(args, field.name, None) for field in fields(ReadOptions)}
+    )
+
+
+def add_search_flags(parser: argparse.ArgumentParser) -> None:
+    for name, (kind, text) in SEARCH_FLAGS.items():
+        parser.add_argument(flag(name), type=kind, metavar="N", help=text)
+
+
+def search_choices(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in SEARCH_FLAGS if getattr(args, name) is not None}

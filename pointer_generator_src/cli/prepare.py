@@ -1,0 +1,76 @@
+"""`pgsum read` and `pgsum tokenize`, the two steps of scripts/prepare.sh that are ours."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ..text.files import refuse_overwriting
+from ..text.preprocess import positive
+from .flags import add_command, add_reading_flags, reading_options
+
+
+def _make_folder(inputs: Path, folder: Path) -> None:
+    from ..corpora.records import SIDES, SPLITS
+
+    names = [f"{split}.{side}" for split in SPLITS for side in SIDES]
+    refuse_overwriting([inputs / name for name in names], [folder / name for name in names])
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def read(args: argparse.Namespace) -> None:
+    """Write any corpus as the six files {train,validation,test}.{document,summary}."""
+    from ..corpora.reading import read_corpus
+    from ..corpora.splitting import write_corpus
+
+    records = read_corpus(args.data, reading_options(args))
+    _make_folder(args.data, args.out)
+    report = write_corpus(records, args.out, args.seed, args.max_train_pairs)
+    print("read:", ", ".join(f"{count:,} {split}" for split, count in report.kept.items()), "pairs")
+    if report.drawn:
+        print(f"drawn with seed {args.seed}:", ", ".join(report.drawn))
+    print(
+        "skipped:", ", ".join(f"{count:,} {why}" for why, count in report.skipped.items()) or "none"
+    )
+
+
+def tokenize(args: argparse.Namespace) -> None:
+    """Tokenize and truncate the six files, and build their dictionary."""
+    from ..corpora.tokenizing import TokenOptions, tokenize_corpus
+
+    options = TokenOptions(
+        **{field.name: getattr(args, field.name) for field in fields(TokenOptions)}
+    )
+    _make_folder(args.corpus, args.out)
+    vocabulary, reports = tokenize_corpus(args.corpus, args.out, options)
+    print(f"vocabulary: {len(vocabulary.counts):,} tokens and {vocabulary.markers:,} markers")
+    for split, report in reports.items():
+        unknown = report.unknown / max(1, report.document_tokens)
+        unreachable = report.unreachable / max(1, report.summary_tokens)
+        print(
+            f"{split}: truncated {report.cut_documents:,} of {report.pairs:,} documents and "
+            f"{report.cut_summaries:,} summaries; unknown: {unknown:.1%} of document tokens; "
+            f"neither known nor copyable: {unreachable:.1%} of summary tokens"
+        )
+
+
+def add_commands(commands: Any) -> None:
+    parser = add_command(commands, "read", read)
+    add = parser.add_argument
+    add("data", type=Path, metavar="DATA", help="anything that `pgsum train` takes")
+    add("--out", type=Path, required=True, metavar="FOLDER")
+    add("--seed", type=int, default=1, metavar="N", help="for drawing missing splits (1)")
+    add("--max-train-pairs", type=positive, metavar="N", help="keep only the first N")
+    add_reading_flags(parser, pairs=True)
+
+    add = add_command(commands, "tokenize", tokenize).add_argument
+    add("corpus", type=Path, metavar="CORPUS", help="a folder that `pgsum read` wrote")
+    add("--out", type=Path, required=True, metavar="FOLDER")
+    add("--tokenizer", choices=["words", "pieces", "none"], default="words")
+    for name, default, text in (
+        ("--vocabulary-size", 10_000, "counting the four special symbols but no marker"),
+        ("--min-count", 1, "pairs that must hold a token for it to be known"),
+        ("--max-source-tokens", 1000, "also the number of markers"),
+        ("--max-target-tokens", 200, "longer summaries are cut"),
+    ):
+        add(name, type=positive, default=default, metavar="N", help=f"{text} ({default})")

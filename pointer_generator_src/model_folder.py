@@ -1,0 +1,156 @@
+"""The model folder: weights, settings and tokenizer, with no pickle and no local path.
+
+docs/model-folder.md describes the format.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import safetensors.torch
+from fairseq import checkpoint_utils, models
+from fairseq.data import Dictionary
+from torch.overrides import TorchFunctionMode
+
+from .decoding.options import SearchOptions
+from .models.base import PointerModel
+from .models.dictionary import require_joined
+from .models.transformer import TransformerPointerGenerator
+from .models.transformer.model import NAME as TRANSFORMER
+from .models.transformer.settings import TransformerSettings
+from .text.errors import InputError
+from .text.files import atomic_folder
+from .text.tokenizers import Tokenizer, load_tokenizer
+
+FORMAT_VERSION = 1
+SETTINGS, WEIGHTS, DICTIONARY = "settings.json", "model.safetensors", "dict.txt"
+_STORED_SEARCH = ("beam", "min_length", "max_length", "length_penalty", "no_repeat_ngram_size")
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    model: PointerModel
+    tokenizer: Tokenizer
+    search: SearchOptions
+
+    def save(self, path: Path) -> None:
+        with atomic_folder(path, mark=WEIGHTS) as folder:
+            # named_parameters lists a tied weight once, as safetensors needs.
+            weights = {
+                name: value.detach().contiguous() for name, value in self.model.named_parameters()
+            }
+            (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+            with open(folder / DICTIONARY, "w", encoding="utf-8", newline="\n") as stream:
+                self.model.decoder.dictionary.save(stream)
+            self.tokenizer.save(folder)
+            settings = {
+                "format_version": FORMAT_VERSION,
+                "architecture": TRANSFORMER,
+                "model": asdict(self.model.settings),
+                "search": {name: getattr(self.search, name) for name in _STORED_SEARCH},
+                "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
+            }
+            (folder / SETTINGS).write_text(json.dumps(settings, indent=2) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> "ModelFolder":
+        if not (path / SETTINGS).is_file():
+            raise InputError(
+                f"{path} is not a model folder, as it has no {SETTINGS}; `pgsum train` leaves one "
+                "in WORK/model, and `pgsum export` makes one from a checkpoint"
+            )
+        try:
+            return cls._read(path)
+        except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
+            if isinstance(error, InputError):
+                raise
+            raise _damaged(path, f"{SETTINGS} does not fit ({error!r:.200})") from None
+
+    @classmethod
+    def _read(cls, path: Path) -> "ModelFolder":
+        settings = json.loads((path / SETTINGS).read_bytes())
+        if settings["format_version"] > FORMAT_VERSION or settings["architecture"] != TRANSFORMER:
+            raise InputError(
+                f"{path} has format version {settings['format_version']} and comes from a newer "
+                f"release; this one reads version {FORMAT_VERSION}, so upgrade it"
+            )
+        for name in {WEIGHTS, DICTIONARY, "tokenizer.json", *settings["sha256"]}:
+            if not (path / name).is_file():
+                raise _damaged(path, f"{name} is missing")
+            if _digest(path / name) != settings["sha256"][name]:
+                raise _damaged(path, f"{name} has changed since it was written")
+
+        dictionary = Dictionary.load(str(path / DICTIONARY))
+        with _SkipRandomWeights():
+            model = TransformerPointerGenerator(
+                TransformerSettings.from_dict(settings["model"]), dictionary
+            )
+        weights = safetensors.torch.load_file(path / WEIGHTS)
+        if {k: v.shape for k, v in weights.items()} != {
+            k: v.shape for k, v in model.named_parameters()
+        }:
+            raise _damaged(path, f"the sizes in {SETTINGS} are not those of {WEIGHTS}")
+        for name, parameter in model.named_parameters():
+            parameter.data = weights[name].float()
+        return cls(model.eval(), load_tokenizer(path), SearchOptions(**settings["search"]))
+
+    @classmethod
+    def from_checkpoint(cls, checkpoint: Path, data: Path, search: SearchOptions) -> "ModelFolder":
+        """`data` is the binarized folder that the checkpoint was trained on."""
+        dictionaries = [Dictionary.load(str(file)) for file in sorted(data.glob("dict.*.txt"))]
+        if not dictionaries:
+            raise InputError(
+                f"{data} holds no dict.*.txt; give the --destdir of fairseq-preprocess"
+            )
+        checkpoint.stat()
+        try:
+            state = checkpoint_utils.load_checkpoint_to_cpu(str(checkpoint))
+            args = state["cfg"].model
+        except Exception as error:  # a file that is not a checkpoint can fail in any way
+            reason = (
+                f"{type(error).__name__}: {str(error).splitlines()[0][:100] if str(error) else ''}"
+            )
+            raise InputError(f"{checkpoint} is not a whole fairseq checkpoint ({reason})") from None
+        architecture = getattr(args, "_name", None) or args.arch
+        if not architecture.startswith(TRANSFORMER):
+            raise InputError(
+                f"{checkpoint} holds a {architecture}, which is not a pointer-generator"
+            )
+        try:
+            require_joined(dictionaries[0], dictionaries[-1])
+            task = SimpleNamespace(
+                source_dictionary=dictionaries[0], target_dictionary=dictionaries[0]
+            )
+            args.encoder_embed_path = args.decoder_embed_path = None
+            model = models.build_model(args, task)
+            model.load_state_dict(state["model"])
+        except ValueError as error:
+            raise InputError(f"{checkpoint} does not fit {data}: {error}") from None
+        return cls(model.eval(), load_tokenizer(data), search)
+
+
+class _SkipRandomWeights(TorchFunctionMode):
+    """Drawing starting weights takes longer than reading the trained ones."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if getattr(func, "__name__", "") in ("uniform_", "normal_", "kaiming_uniform_"):
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **(kwargs or {}))
+
+
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with open(path, "rb") as stream:
+        while block := stream.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _damaged(path: Path, reason: str) -> InputError:
+    return InputError(f"the model folder {path} is damaged: {reason}; copy or export it again")

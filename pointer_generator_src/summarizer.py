@@ -1,0 +1,144 @@
+"""Raw text in, finished summaries out."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, overload
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from . import tasks  # noqa: F401  (fairseq registers nothing from a --user-dir already imported)
+from .corpora.reading import read_documents
+from .corpora.records import ReadOptions
+from .decoding.beams import Hypothesis
+from .decoding.options import SearchOptions
+from .decoding.search import search
+from .model_folder import ModelFolder
+from .models.linear import pack_
+from .text.codec import PAD, Codec, Source
+from .text.errors import InputError
+from .text.files import MAX_DOCUMENT_CHARACTERS, too_long
+from .text.summary import Summary, TracedToken, trace_words
+
+Document = str | os.PathLike[str]
+
+WINDOW = 512  # documents that are read ahead and sorted by length
+_WINDOW_CHARACTERS = 20_000_000
+_BATCH_TOKENS, _BATCH_BEAMS = 16_384, 768
+
+
+class Summarizer:
+    """A trained model, ready to summarize. Get one from `Summarizer.load`."""
+
+    def __init__(self, folder: ModelFolder, device: torch.device) -> None:
+        self.model, self.device, self.options = folder.model.to(device), device, folder.search
+        pack_(self.model)
+        symbols = self.model.decoder.dictionary.symbols
+        self.codec = Codec(folder.tokenizer, symbols, self.model.encoder.max_positions() - 1)
+
+    @classmethod
+    def load(cls, model: Document, device: str | None = None) -> "Summarizer":
+        """Open a model folder, on `device` or else on a GPU if there is one."""
+        chosen = _choose_device(device)
+        return cls(ModelFolder.load(Path(model)), chosen)
+
+    @overload
+    def summarize(self, documents: str, **options: Any) -> Summary: ...
+    @overload
+    def summarize(
+        self, documents: os.PathLike[str] | Iterable[Document], **options: Any
+    ) -> list[Summary]: ...
+    def summarize(
+        self, documents: Document | Iterable[Document], **options: Any
+    ) -> Summary | list[Summary]:
+        """One summary for each document, in order. See `stream` for the arguments."""
+        summaries = list(self.stream(documents, **options))
+        return summaries[0] if isinstance(documents, str) else summaries
+
+    def stream(
+        self, documents: Document | Iterable[Document], window: int = WINDOW, **options: Any
+    ) -> Iterator[Summary]:
+        """Yield summaries in order, reading at most `window` documents ahead.
+
+        A string is a document's text. A `Path` is a text file, or a table with a document in each
+        row. `options` override the model's own beam, min_length, max_length, length_penalty and
+        no_repeat_ngram_size.
+        """
+        chosen = replace(self.options, **options)
+        texts: list[str] = []
+        size = 0
+        for text in _texts(documents):
+            texts.append(text)
+            size += len(text)
+            if len(texts) >= window or size >= _WINDOW_CHARACTERS:
+                yield from self._summarize_window(texts, chosen)
+                texts, size = [], 0
+        yield from self._summarize_window(texts, chosen)
+
+    def _summarize_window(self, texts: list[str], options: SearchOptions) -> list[Summary]:
+        sources = [self.codec.encode(text) for text in texts]
+        # Whatever a model writes about an empty document is invented.
+        summaries = [Summary("", False, len(text), []) for text in texts]
+        for batch in _batches(sources, options.beam):
+            rows = [torch.tensor(sources[index].ids) for index in batch]
+            ids = pad_sequence(rows, batch_first=True, padding_value=PAD).to(self.device)
+            for index, hypotheses in zip(batch, search(self.model, ids, options), strict=True):
+                summaries[index] = self._finish(texts[index], sources[index], hypotheses[0])
+        return summaries
+
+    def _finish(self, text: str, source: Source, best: Hypothesis) -> Summary:
+        tokenizer = self.codec.tokenizer
+        spans = tokenizer.locate(text, source.tokens)
+        tokens = self.codec.restore(best.tokens, source)
+        traced = [
+            TracedToken(token, copied, spans[position])
+            for token, copied, position in zip(tokens, best.copied, best.positions, strict=True)
+            if token is not None
+        ]
+        summary, words = trace_words(tokenizer, text, traced)
+        return Summary(
+            summary, source.truncated, spans[-1][1] if source.truncated else len(text), words
+        )
+
+
+def _choose_device(name: str | None) -> torch.device:
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError):
+        raise InputError(f"torch cannot use the device {name!r} here; try cpu") from None
+    return device
+
+
+def _texts(documents: Document | Iterable[Document]) -> Iterator[str]:
+    items = [documents] if isinstance(documents, (str, os.PathLike)) else documents
+    for number, document in enumerate(items, 1):
+        if isinstance(document, os.PathLike):
+            yield from read_documents(Path(document), False, ReadOptions())
+        elif not isinstance(document, str):
+            raise InputError(
+                f"document {number} is a {type(document).__name__}; give a str or a Path"
+            )
+        elif len(document) > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(f"document {number}")
+        else:
+            yield document
+
+
+def _batches(sources: list[Source], beam: int) -> Iterator[list[int]]:
+    """The indices of the sources that are not empty, longest first, in batches of bounded size."""
+    order = sorted(
+        (i for i, source in enumerate(sources) if source.tokens), key=lambda i: -len(sources[i].ids)
+    )
+    batch: list[int] = []
+    tokens = 0
+    for index in order:
+        tokens += len(sources[index].ids)
+        if batch and (tokens > _BATCH_TOKENS or (len(batch) + 1) * beam > _BATCH_BEAMS):
+            yield batch
+            batch, tokens = [], len(sources[index].ids)
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,88 @@
+import json
+import shutil
+
+import pytest
+import torch
+from fairseq import checkpoint_utils
+
+from pointer_generator_src import Summarizer
+from pointer_generator_src.decoding.options import SearchOptions
+from pointer_generator_src.model_folder import ModelFolder
+from pointer_generator_src.text.errors import InputError
+
+from .fairseq_tools import train, write_data
+from .files import ROOT
+
+
+@pytest.fixture
+def folder(data, checkpoint, tmp_path):
+    ModelFolder.from_checkpoint(checkpoint, data, SearchOptions(beam=2)).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_a_folder_holds_the_whole_model_and_no_path(folder, checkpoint):
+    loaded = ModelFolder.load(folder)
+    (original,), _ = checkpoint_utils.load_model_ensemble([str(checkpoint)])
+    torch.testing.assert_close(loaded.model.state_dict(), original.state_dict(), atol=0, rtol=0)
+    assert loaded.search.beam == 2
+    assert Summarizer.load(folder).summarize("w4 w1 (Ann) w5").summary == "w0 (Ann)"
+    files = {file.name: file.read_bytes() for file in folder.iterdir()}
+    assert files.keys() == {"model.safetensors", "settings.json", "dict.txt", "tokenizer.json"}
+    assert not any(str(checkpoint.parent.parent).encode() in content for content in files.values())
+
+
+def test_version_1_folders_keep_loading():
+    """The fixture was written by the first release. Never write it again."""
+    result = Summarizer.load(ROOT / "tests/fixtures/model-version-1", device="cpu").summarize(
+        "Heavy rain has brought floods to Rokemi, where 4,210 homes are under water."
+    )
+    assert result.summary == "Floods hit 4,210 homes in Rokemi."
+
+
+def edit_settings(folder, **changes):
+    settings = json.loads((folder / "settings.json").read_text())
+    for key, value in changes.items():
+        settings[key] = {**settings[key], **value} if isinstance(value, dict) else value
+    (folder / "settings.json").write_text(json.dumps(settings))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: edit_settings(f, format_version=2), "newer release"),
+        (lambda f: edit_settings(f, model={"source_position_markers": 3}), "damaged: the sizes"),
+        (lambda f: edit_settings(f, model={"unheard_of": 3}), "damaged: settings.json"),
+        (lambda f: (f / "settings.json").write_text("{"), "damaged: settings.json"),
+        (lambda f: (f / "settings.json").unlink(), "not a model folder"),
+        (lambda f: (f / "tokenizer.json").unlink(), "tokenizer.json is missing"),
+        (lambda f: (f / "dict.txt").write_text("a 1\n"), "dict.txt has changed"),
+        (lambda f: (f / "model.safetensors").write_bytes(b"cut"), "model.safetensors has changed"),
+    ],
+)
+def test_damaged_and_newer_folders(folder, damage, message):
+    damage(folder)
+    with pytest.raises(InputError, match=message):
+        ModelFolder.load(folder)
+
+
+def test_saving_never_deletes_what_is_not_ours(folder, tmp_path):
+    (folder / "notes.txt").write_text("mine")
+    loaded = ModelFolder.load(folder)
+    loaded.save(folder)
+    assert (folder / "notes.txt").read_text() == "mine"
+    with pytest.raises(InputError, match="choose another name"):
+        loaded.save(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_checkpoints_that_cannot_be_exported(data, checkpoint, tmp_path):
+    cut = shutil.copy(checkpoint, tmp_path / "cut.pt")
+    cut.write_bytes(cut.read_bytes()[:5000])
+    for path, folder, message in [
+        (cut, data, "not a whole fairseq checkpoint"),
+        (checkpoint, tmp_path / "nowhere", "holds no dict"),
+        (checkpoint, write_data(tmp_path, markers=0), "does not fit"),
+        (train(data, tmp_path, "--arch transformer", 1), data, "not a pointer-generator"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ModelFolder.from_checkpoint(path, folder, SearchOptions())
