@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# What the four stages share. It is sourced, not run.
+set -euo pipefail
+
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+fail() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+if [[ -d $scripts/../pointer_generator_src ]]; then # a checkout, not an installed wheel
+  export PYTHONPATH="${scripts%/*}${PYTHONPATH:+:$PYTHONPATH}"
+  [[ -n ${PYTHON:-} || ! -x $scripts/../.venv/bin/python ]] || PYTHON=${scripts%/*}/.venv/bin/python
+fi
+: "${PYTHON:=python3}"
+# A pointer_generator_src in the current folder, such as the example's, must not shadow ours.
+export PYTHONSAFEPATH=1 PYTHONUTF8=1
+
+# Every command comes from the one Python, whatever is on PATH.
+pgsum() { "$PYTHON" -m pointer_generator_src.cli "$@"; }
+preprocess.py() { "$PYTHON" -m pointer_generator_src.text.preprocess "$@"; }
+postprocess.py() { "$PYTHON" -m pointer_generator_src.text.postprocess "$@"; }
+fairseq-preprocess() { "$PYTHON" -m fairseq_cli.preprocess "$@"; }
+fairseq-train() { "$PYTHON" -u -m fairseq_cli.train "$@"; }
+fairseq-interactive() { "$PYTHON" -m fairseq_cli.interactive "$@"; }
+
+# Sets $work and $prepared.
+use_work_folder() {
+  # fairseq reads a colon as a separator between paths.
+  [[ $1 != *:* ]] || fail "fairseq cannot use a path with a colon ($1); choose another folder"
+  work=$1
+  [[ $work != -* ]] || work=./$work
+  prepared=$work/prepared
+}
+
+# A preset sets only what the environment has not. What it leaves out comes from `xsum`.
+load_preset() {
+  local file=$scripts/presets/$PRESET.sh
+  [[ -f $file ]] || file=$PRESET
+  [[ -f $file ]] || fail "PRESET=$PRESET is neither a file nor one of:" \
+    "$(cd "$scripts/presets" && echo *.sh | sed 's/\.sh//g')"
+  [[ $file == /* ]] || file=$PWD/$file
+  preset_file=$file
+  # shellcheck source=/dev/null
+  source "$preset_file"
+  # shellcheck source=scripts/presets/xsum.sh
+  source "$scripts/presets/xsum.sh"
+}
+
+# For the stages after the first: unless PRESET is set, they use the preset that it used.
+open_work_folder() {
+  use_work_folder "$1"
+  [[ -f $prepared/stamp ]] || fail "$work holds no prepared data; run prepare.sh DATA WORK first"
+  : "${PRESET:=$(<"$prepared/preset")}"
+  load_preset
+}
+
+# A stamp is a text file that lists what a result was made from: the stamp of the stage before,
+# then the stage's own settings. It is written last, so it also says that the result is whole.
+stamp_matches() { [[ -f $1 && $(<"$1") == "$2" ]]; }
+stamp_follows() { [[ -f $1 && $(<"$1") == "$(<"$2")"$'\n'* ]]; }
+write_stamp() {
+  printf '%s\n' "$2" >"$1.partial"
+  mv "$1.partial" "$1"
+}
+
+# fairseq is talkative, so its output goes to a log, whose end is shown if the command fails.
+stop_with_log() {
+  tail -n 12 "$2" | cut -c1-300 >&2
+  fail "$1 failed; its whole output is in $2"
+}
+
+count_gpus() {
+  if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl || -e /dev/kfd ]]; then
+    "$PYTHON" -c 'import torch; print(torch.cuda.device_count())'
+  else
+    echo 0 # without two seconds of importing torch
+  fi
+}
+
+# The checkpoint that did best on validation, or the last one if validation was turned off.
+best_checkpoint() {
+  local best=$work/checkpoints/checkpoint_best.pt
+  if [[ -f $best ]]; then echo "$best"; else echo "$work/checkpoints/checkpoint_last.pt"; fi
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Stage 1: from any supported corpus to WORK/prepared/bin, which fairseq reads.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+[[ $# -eq 2 ]] || fail "usage: [PRESET=name] $0 DATA WORK"
+data=$1
+use_work_folder "$2"
+: "${PRESET:=xsum}"
+load_preset
+[[ ! -e $prepared || -f $prepared/stamp ]] ||
+  fail "$prepared exists and is not ours to replace; choose another WORK"
+
+new=$work/.prepared.partial
+rm -rf "$new"
+trap 'rm -rf "$new"' EXIT
+
+pgsum read "$data" --out "$new/text" --seed "$SEED" \
+  ${MAX_TRAIN_PAIRS:+--max-train-pairs "$MAX_TRAIN_PAIRS"} \
+  ${DOCUMENT_COLUMN:+--document-column "$DOCUMENT_COLUMN"} \
+  ${SUMMARY_COLUMN:+--summary-column "$SUMMARY_COLUMN"} \
+  ${ENCODING:+--encoding "$ENCODING"} ${SPLITS:+--splits "$SPLITS"}
+
+settings=(
+  --tokenizer "$TOKENIZER" --vocabulary-size "$VOCABULARY_SIZE" --min-count "$MIN_COUNT"
+  --max-source-tokens "$MAX_SOURCE_TOKENS" --max-target-tokens "$MAX_TARGET_TOKENS"
+)
+stamp=$(cd "$new/text" && cksum {train,validation,test}.{document,summary} && echo "${settings[*]}")
+
+if stamp_matches "$prepared/stamp" "$stamp"; then
+  echo "$prepared is up to date"
+else
+  tokens=$new/tokens
+  pgsum tokenize "$new/text" --out "$tokens" "${settings[@]}"
+
+  for split in train validation test; do
+    preprocess.py --vocab "$tokens/dict.txt" \
+      --source "$tokens/$split.document" --source-out "$tokens/$split.src" \
+      --target "$tokens/$split.summary" --target-out "$tokens/$split.tgt"
+  done
+
+  # A worker takes seconds to start, so there is one for each 20 MB, up to the number of cores.
+  workers=$(($(wc -c <"$tokens/train.src") / 20000000 + 1))
+  cores=$(getconf _NPROCESSORS_ONLN)
+  fairseq-preprocess --source-lang src --target-lang tgt \
+    --joined-dictionary --srcdict "$tokens/dict.txt" \
+    --trainpref "$tokens/train" --validpref "$tokens/validation" --testpref "$tokens/test" \
+    --destdir "$new/bin" --workers $((workers < cores ? workers : cores)) \
+    >"$work/prepare.log" 2>&1 || stop_with_log fairseq-preprocess "$work/prepare.log"
+
+  # With the tokenizer and the raw text beside the ids, our task can print and score real words.
+  mv "$tokens/tokenizer.json" "$new/bin"
+  [[ $TOKENIZER != pieces ]] || mv "$tokens/pieces.model" "$new/bin"
+  for side in document summary; do
+    mv "$new/text/validation.$side" "$new/bin/valid.$side"
+    mv "$new/text/test.$side" "$new/bin/test.$side"
+  done
+  rm -r "$new/text" "$tokens"
+  echo "$((MAX_SOURCE_TOKENS + 1)) $((MAX_TARGET_TOKENS + 1))" >"$new/positions"
+  write_stamp "$new/stamp" "$stamp"
+  rm -rf "$work"/{summaries.txt,summaries.stamp,scores.json,.prepared.old}
+  [[ ! -d $prepared ]] || mv "$prepared" "$work/.prepared.old"
+  mv "$new" "$prepared"
+  rm -rf "$work/.prepared.old"
+fi
+[[ $preset_file == "$scripts/presets/$PRESET.sh" ]] || PRESET=$preset_file
+write_stamp "$prepared/preset" "$PRESET"

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Make or update .venv with the tested versions. It returns at once if nothing has changed.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+fail() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+stamp=$(cksum pyproject.toml constraints.txt scripts/setup.sh && pwd)
+[[ ! -f .venv/stamp || $(<.venv/stamp) != "$stamp" ]] || ! .venv/bin/python -c '' 2>/dev/null || exit 0
+
+is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; }
+
+if ! .venv/bin/pip --version &>/dev/null; then
+  python=
+  for candidate in ${PYTHON:+"$PYTHON"} python3 python3.12 python3.11 python3.13; do
+    if [[ -z $python ]] && is_recent "$candidate"; then python=$candidate; fi
+  done
+  [[ -n $python ]] || fail "Python 3.11 or later is needed; install it, or set PYTHON to its path"
+  command -v "${CXX:-c++}" >/dev/null ||
+    fail "a C++ compiler is needed to build fairseq; install g++, or Xcode's command line tools"
+  "$python" -m venv --clear .venv ||
+    fail "$python cannot make environments; on Debian and Ubuntu, install python3-venv"
+fi
+
+install() { .venv/bin/python -m pip install --quiet --constraint constraints.txt "$@"; }
+
+echo "set-up 1/3: installing torch and build tools"
+install torch numpy cython setuptools wheel
+
+# An isolated build would download a second torch to compile against.
+echo "set-up 2/3: installing fairseq; where it must be compiled, that takes about three minutes"
+install --no-build-isolation fairseq-fixed ||
+  fail "fairseq did not build; it needs a C++ compiler and Python's headers (python3-dev)"
+
+echo "set-up 3/3: installing this project"
+install --editable '.[dev]'
+printf '%s\n' "$stamp" >.venv/stamp

@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# Stage 2: train on WORK/prepared, leaving WORK/checkpoints and the model folder WORK/model.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+[[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_TRAIN_FLAGS...]"
+open_work_folder "$1"
+shift
+checkpoints=$work/checkpoints
+read -r source_positions target_positions <"$prepared/positions"
+
+# fairseq writes one checkpoint atomically and then copies it to the other names, so a run that was
+# killed may leave half a copy. The newest numbered checkpoint is the original.
+repair_checkpoints() {
+  local copy original='' file
+  for file in "$checkpoints"/checkpoint_{[0-9]*,best}.pt; do
+    if [[ -z $original || $file -nt $original ]] && is_whole "$file"; then original=$file; fi
+  done
+  for copy in "$checkpoints"/checkpoint_{best,last}.pt; do
+    if [[ -f $copy && -n $original ]] && ! is_whole "$copy"; then cp "$original" "$copy"; fi
+  done
+}
+is_whole() { "$PYTHON" -m zipfile --list "$1" &>/dev/null; }
+
+show_validations() {
+  local line
+  while IFS= read -r line; do
+    if [[ $line == *"valid on '"*"| loss "* ]]; then echo "validation: ${line#*subset | }"; fi
+  done
+}
+
+settings=(
+  --task pointer_generator --source-lang src --target-lang tgt
+  --max-source-positions "$source_positions" --max-target-positions 1024
+  --arch transformer_pointer_generator --alignment-layer "$ALIGNMENT_LAYER" --alignment-heads 1
+  --encoder-layers "$LAYERS" --decoder-layers "$LAYERS"
+  --encoder-embed-dim "$WIDTH" --encoder-ffn-embed-dim "$FEED_FORWARD_WIDTH"
+  --encoder-attention-heads "$HEADS" --decoder-attention-heads "$HEADS"
+  --encoder-normalize-before --decoder-normalize-before
+  --layernorm-embedding --share-all-embeddings
+  --dropout "$DROPOUT" --attention-dropout "$ATTENTION_DROPOUT"
+  --criterion label_smoothed_cross_entropy --label-smoothing "$LABEL_SMOOTHING"
+  --optimizer adam --adam-betas "(0.9, 0.999)" --adam-eps 1e-8
+  --weight-decay 0.01 --clip-norm "$CLIP_NORM"
+  --lr-scheduler inverse_sqrt --lr "$LEARNING_RATE" --warmup-updates "$WARMUP_UPDATES"
+  --save-interval-updates "$UPDATES_PER_CHECKPOINT" --keep-interval-updates 1
+  --save-interval 1000000 --validate-interval 1000000 --no-epoch-checkpoints
+  --seed "$SEED"
+)
+stamp="$(<"$prepared/stamp")
+${settings[*]} $*
+$BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"
+
+# Checkpoints from other data or settings are never resumed, and never deleted. Raising UPDATES
+# alone does resume, as it changes nothing about the updates already made.
+if [[ -e $checkpoints ]] &&
+  ! { stamp_matches "$checkpoints/stamp" "$stamp" && (($(<"$checkpoints/updates") <= UPDATES)); }; then
+  number=1
+  while [[ -e $checkpoints.$number ]]; do number=$((number + 1)); done
+  mv "$checkpoints" "$checkpoints.$number"
+  [[ ! -e $work/model ]] || mv "$work/model" "$checkpoints.$number/model"
+  rmdir "$checkpoints.$number" 2>/dev/null ||
+    echo "the data or settings have changed; the earlier run is now in $checkpoints.$number"
+fi
+
+if stamp_matches "$checkpoints/finished" "$UPDATES"; then
+  echo "$checkpoints is up to date"
+else
+  mkdir -p "$checkpoints"
+  rm -f "$checkpoints/finished" "$work"/{summaries.txt,summaries.stamp,scores.json}
+  write_stamp "$checkpoints/updates" "$UPDATES"
+  write_stamp "$checkpoints/stamp" "$stamp"
+  repair_checkpoints
+
+  # The same tokens for each update on any number of GPUs.
+  gpus=$(count_gpus)
+  devices=$((gpus < 1 ? 1 : gpus < BATCHES_PER_UPDATE ? gpus : BATCHES_PER_UPDATE))
+  update_freq=$(((BATCHES_PER_UPDATE + devices - 1) / devices))
+  max_tokens=$((BATCH_TOKENS * BATCHES_PER_UPDATE / (devices * update_freq)))
+  ((max_tokens >= source_positions && max_tokens >= target_positions)) ||
+    fail "a batch of $max_tokens tokens cannot hold the longest document; raise BATCH_TOKENS"
+  echo "training for $UPDATES updates on $gpus GPUs; the log is $work/train.log"
+  ((gpus > 0 || UPDATES * BATCHES_PER_UPDATE < 100000)) ||
+    echo "warning: without a GPU this will take weeks; PRESET=tiny takes a minute" >&2
+
+  fairseq-train "$prepared/bin" --user-dir "$(pgsum user-dir)" --save-dir "$checkpoints" \
+    "${settings[@]}" --max-update "$UPDATES" \
+    --distributed-world-size "$devices" --max-tokens "$max_tokens" --update-freq "$update_freq" \
+    --num-workers $((gpus > 0)) --log-format simple --log-interval 50 "$@" 2>&1 |
+    tee -a "$work/train.log" | show_validations ||
+    stop_with_log fairseq-train "$work/train.log"
+  write_stamp "$checkpoints/finished" "$UPDATES"
+fi
+
+pgsum export "$(best_checkpoint)" --data "$prepared/bin" --out "$work/model" \
+  --beam "$BEAM" --max-length "$MAX_LENGTH" --length-penalty "$LENGTH_PENALTY" \
+  --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE"
+echo "the model is in $work/model"
