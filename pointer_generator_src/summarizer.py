@@ -1,5 +1,6 @@
 """Raw text in, finished summaries out."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,17 +8,16 @@ from pathlib import Path
 from typing import Any, overload
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from . import tasks  # noqa: F401  (fairseq registers nothing from a --user-dir already imported)
 from .corpora.reading import read_documents
 from .corpora.records import ReadOptions
 from .decoding.beams import Hypothesis
 from .decoding.options import SearchOptions
-from .decoding.search import search
+from .decoding.precision import set_precision_
+from .decoding.workers import search_all
 from .model_folder import ModelFolder
-from .models.linear import pack_
-from .text.codec import PAD, Codec, Source
+from .text.codec import Codec, Source
 from .text.errors import InputError
 from .text.files import MAX_DOCUMENT_CHARACTERS, too_long
 from .text.summary import Summary, TracedToken, trace_words
@@ -26,23 +26,30 @@ Document = str | os.PathLike[str]
 
 WINDOW = 512  # documents that are read ahead and sorted by length
 _WINDOW_CHARACTERS = 20_000_000
-_BATCH_TOKENS, _BATCH_BEAMS = 16_384, 768
+_DOCUMENTS_PER_DEVICE = 32  # fewer do not repay copying the model to another GPU
 
 
 class Summarizer:
     """A trained model, ready to summarize. Get one from `Summarizer.load`."""
 
-    def __init__(self, folder: ModelFolder, device: torch.device) -> None:
-        self.model, self.device, self.options = folder.model.to(device), device, folder.search
-        pack_(self.model)
+    def __init__(self, folder: ModelFolder, devices: list[torch.device], precision: str) -> None:
+        self.model, self.options = folder.model.to(devices[0]), folder.search
+        self.precision = set_precision_(self.model, precision)
+        self._replicas, self._spare_devices = [self.model], devices[1:]
         symbols = self.model.decoder.dictionary.symbols
         self.codec = Codec(folder.tokenizer, symbols, self.model.encoder.max_positions() - 1)
 
     @classmethod
-    def load(cls, model: Document, device: str | None = None) -> "Summarizer":
-        """Open a model folder, on `device` or else on a GPU if there is one."""
-        chosen = _choose_device(device)
-        return cls(ModelFolder.load(Path(model)), chosen)
+    def load(
+        cls, model: Document, precision: str = "auto", device: str | None = None
+    ) -> "Summarizer":
+        """Open a model folder.
+
+        `device` is `cpu`, one GPU such as `cuda:1`, or several between commas. By default, and
+        with `cuda`, large jobs spread over every visible GPU.
+        """
+        devices = _choose_devices(device)
+        return cls(ModelFolder.load(Path(model)), devices, precision)
 
     @overload
     def summarize(self, documents: str, **options: Any) -> Summary: ...
@@ -81,11 +88,12 @@ class Summarizer:
         sources = [self.codec.encode(text) for text in texts]
         # Whatever a model writes about an empty document is invented.
         summaries = [Summary("", False, len(text), []) for text in texts]
-        for batch in _batches(sources, options.beam):
-            rows = [torch.tensor(sources[index].ids) for index in batch]
-            ids = pad_sequence(rows, batch_first=True, padding_value=PAD).to(self.device)
-            for index, hypotheses in zip(batch, search(self.model, ids, options), strict=True):
-                summaries[index] = self._finish(texts[index], sources[index], hypotheses[0])
+        filled = [index for index, source in enumerate(sources) if source.tokens]
+        while self._spare_devices and len(filled) > _DOCUMENTS_PER_DEVICE * len(self._replicas):
+            self._replicas.append(copy.deepcopy(self.model).to(self._spare_devices.pop(0)))
+        results = search_all(self._replicas, [sources[index].ids for index in filled], options)
+        for index, hypotheses in zip(filled, results, strict=True):
+            summaries[index] = self._finish(texts[index], sources[index], hypotheses[0])
         return summaries
 
     def _finish(self, text: str, source: Source, best: Hypothesis) -> Summary:
@@ -103,13 +111,13 @@ class Summarizer:
         )
 
 
-def _choose_device(name: str | None) -> torch.device:
+def _choose_devices(names: str | None) -> list[torch.device]:
+    if names in (None, "cuda") and torch.cuda.is_available():
+        return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
     try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.empty(0, device=device)
+        return [torch.empty(0, device=name).device for name in (names or "cpu").split(",")]
     except (RuntimeError, AssertionError):
-        raise InputError(f"torch cannot use the device {name!r} here; try cpu") from None
-    return device
+        raise InputError(f"torch cannot use the device {names!r} here; try cpu") from None
 
 
 def _texts(documents: Document | Iterable[Document]) -> Iterator[str]:
@@ -125,20 +133,3 @@ def _texts(documents: Document | Iterable[Document]) -> Iterator[str]:
             raise too_long(f"document {number}")
         else:
             yield document
-
-
-def _batches(sources: list[Source], beam: int) -> Iterator[list[int]]:
-    """The indices of the sources that are not empty, longest first, in batches of bounded size."""
-    order = sorted(
-        (i for i, source in enumerate(sources) if source.tokens), key=lambda i: -len(sources[i].ids)
-    )
-    batch: list[int] = []
-    tokens = 0
-    for index in order:
-        tokens += len(sources[index].ids)
-        if batch and (tokens > _BATCH_TOKENS or (len(batch) + 1) * beam > _BATCH_BEAMS):
-            yield batch
-            batch, tokens = [], len(sources[index].ids)
-        batch.append(index)
-    if batch:
-        yield batch

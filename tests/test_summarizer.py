@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
 from pointer_generator_src import Summarizer
 from pointer_generator_src.text.errors import InputError
@@ -91,8 +92,26 @@ def test_mistakes(summarizer, documents, options, message):
 
 
 def test_importing_leaves_logging_alone():
-    program = "from pointer_generator_src import Summarizer; import logging; print(logging.root.level, logging.root.handlers)"
+    program = (
+        "from pointer_generator_src import Summarizer; import logging\n"
+        "print(logging.root.level, logging.root.handlers)"
+    )
     result = subprocess.run(
         [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True
     )
     assert (result.stdout, result.stderr) == (f"{logging.WARNING} []\n", "")
+
+
+@pytest.mark.parametrize(
+    "device",
+    [
+        "cpu,cpu",
+        pytest.param(
+            "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+        ),
+    ],
+)
+def test_several_devices_give_the_same_summaries_in_order(documents, work, device):
+    summarizer = Summarizer.load(work / "model", "fp32", device)
+    summarizer.summarize(SIGNING)  # so that a model with its kernels built is copied
+    assert list(map(str, summarizer.summarize(documents))) == lines_of(work / "summaries.txt")

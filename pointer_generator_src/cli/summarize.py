@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..decoding.options import PRECISIONS
 from ..text.errors import InputError, warn
 from ..text.files import atomic_output, refuse_overwriting, stream_lines
 from ..text.preprocess import positive
@@ -39,7 +40,7 @@ def _summaries(args: argparse.Namespace) -> Iterator[Summary]:
     from ..summarizer import WINDOW, Summarizer
 
     typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
-    summarizer = Summarizer.load(args.model, device=args.device)
+    summarizer = Summarizer.load(args.model, args.precision, args.device)
     return summarizer.stream(_documents(args), 1 if typed else WINDOW, **search_choices(args))
 
 
@@ -90,7 +91,8 @@ def add_commands(commands: Any) -> None:
     style = parser.add_mutually_exclusive_group().add_argument
     style("--json", action="store_true", help="one object a line, with each word's provenance")
     style("--mark", action="store_true", help="put [brackets] around copied words")
-    add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add("--precision", choices=PRECISIONS, default="auto", help="auto is the fastest here")
+    add("--device", help="cpu, cuda:N, or several between commas (default: every GPU, or the CPU)")
     add("--sentences", type=positive, default=3, metavar="N", help="for the baselines (3)")
     add_search_flags(parser)
     add_reading_flags(parser, pairs=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..text.errors import InputError
 
 MAX_BEAM = 256
+PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def best_candidates(
     return live.pick(everyone, parents).extend(tokens, scores, shares), parents
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def search(model: PointerModel, source: Tensor, options: SearchOptions) -> list[list[Hypothesis]]:
     """At least `options.nbest` hypotheses for each row of `source` [B, S], best first."""
     decoder, device = model.decoder, source.device

@@ -4,6 +4,8 @@ A family implements `PointerEncoder.encode`, `PointerDecoder.start` and `Pointer
 Rows are beams: R = B documents x K beams, with each document's beams side by side.
 """
 
+from argparse import ArgumentParser
+from contextlib import nullcontext
 from typing import Any, Protocol, TypedDict
 
 import torch
@@ -14,10 +16,13 @@ from torch import Tensor
 
 from ..pointer.mixture import PointerOutput, log_probabilities, search_log_probabilities
 from ..pointer.repetition import block_repeats_
+from .allocator import reuse_freed_memory
+from .hardware import has_bf16
 from .linear import pack_
 
 DecoderOutput = tuple[Tensor, dict[str, Any]]
 _STATE = "pointer_generator"
+AUTOCASTS = ("off", "bf16", "auto")
 
 
 class EncoderOutput(TypedDict):
@@ -148,6 +153,48 @@ class PointerDecoder(FairseqIncrementalDecoder):
 class PointerModel(FairseqEncoderDecoderModel):
     encoder: PointerEncoder
     decoder: PointerDecoder
+    autocast = "off"
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--autocast",
+            choices=AUTOCASTS,
+            help="train with bf16 products and fp32 weights; auto does so where bf16 is fast (off)",
+        )
+
+    def configure_training(self, args: Any) -> None:
+        reuse_freed_memory()
+        self.autocast = getattr(args, "autocast", "off")
+        if self.autocast not in AUTOCASTS:
+            raise ValueError(f"--autocast {self.autocast} is not one of {', '.join(AUTOCASTS)}")
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        prev_output_tokens: Tensor,
+        unmixed: bool = False,
+        **_: Any,
+    ) -> DecoderOutput | PointerOutput:
+        """Teacher forcing. With `unmixed`, return the parts that our criterion needs."""
+        device = src_tokens.device
+        with torch.autocast(device.type, torch.bfloat16) if self._casts(device) else nullcontext():
+            encoded = self.encoder(src_tokens)
+            if unmixed:
+                return self.decoder.step(prev_output_tokens, self.decoder.start(encoded))
+            return self.decoder(prev_output_tokens, encoded)
+
+    def _casts(self, device: torch.device) -> bool:
+        if not self.training or self.decoder.embed_tokens.weight.dtype != torch.float32:
+            return False  # validation is exact, and --fp16 has its own casting
+        return self.autocast == "bf16" or (self.autocast == "auto" and has_bf16(device))
+
+    def set_num_updates(self, num_updates: int) -> None:
+        """fairseq's version walks every submodule at each update, and none of ours counts them."""
+
+    def set_attention_dtype(self, dtype: torch.dtype | None) -> None:
+        """Keep keys and values in `dtype`, or with None in whatever type the products give."""
 
     def prepare_for_inference_(self, cfg: DictConfig) -> None:
         """Called by fairseq-generate, fairseq-interactive and `from_pretrained`."""

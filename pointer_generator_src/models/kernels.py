@@ -1,14 +1,22 @@
-"""Matrix products for inference on a CPU. torch's private operators appear only in this file."""
+"""Matrix products for inference. torch's private operators appear only in this file.
 
+Each fast kernel is tried once before it is trusted, and `F.linear` is the portable path.
+"""
+
+import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-Kernel = Callable[[Tensor], Tensor]
+from .hardware import has_bf16, has_vnni, x86_vector_bits
 
+Kernel = Callable[[Tensor], Tensor]
+KernelBuilder = Callable[[Tensor, Tensor | None, str], Kernel]
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "linear": lambda x: x,
     "relu": torch.relu_,
@@ -29,30 +37,80 @@ _POST_OPERATIONS = {
 _TYPICAL_ROWS = 192  # oneDNN wants a hint to choose a layout; any number of rows works after it
 _FEW_ROWS = 512
 
-
-def _has_onednn() -> bool:
-    return (
-        torch.backends.mkldnn.is_available()
-        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-        and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
-    )
+# torch plans to remove these tensors. If it does, `_works` notices, and int8 is not offered.
+warnings.filterwarnings("ignore", ".*quantized tensor creation", module=__name__)
 
 
-def packed_kernel(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel | None:
-    """An fp32 product on weights laid out once for oneDNN, or None where that does not apply."""
-    if weight.device.type != "cpu" or weight.dtype != torch.float32 or not _has_onednn():
-        return None
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _TYPICAL_ROWS)
+def _portable(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
+    activate, dtype = ACTIVATIONS[activation], weight.dtype
+    return lambda x: activate(F.linear(x.to(dtype), weight, bias))
+
+
+def _packed(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
+    """Weights laid out once for oneDNN, with the activation fused."""
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
     product = torch.ops.mkldnn._linear_pointwise.default
-    operation, algorithm = _POST_OPERATIONS[activation]
-    # With AVX-512 oneDNN wins at every size. With AVX2, F.linear is ahead once there are enough
-    # rows to repay its packing of the weights at each call.
-    always = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    few = _FEW_ROWS * weight.size(1)
+    (operation, algorithm), dtype = _POST_OPERATIONS[activation], weight.dtype
 
     def kernel(x: Tensor) -> Tensor:
-        if always or x.numel() <= few:
-            return product(x, packed, bias, operation, [], algorithm)
-        return ACTIVATIONS[activation](F.linear(x, weight, bias))
+        return product(x.to(dtype), packed, bias, operation, [], algorithm)
+
+    if x86_vector_bits() > 256:
+        return kernel
+    # With AVX2, F.linear is ahead once there are enough rows to repay its packing at each call.
+    portable, few = _portable(weight, bias, activation), _FEW_ROWS * weight.size(1)
+    return lambda x: kernel(x) if x.numel() <= few else portable(x)
+
+
+def _int8(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
+    """FBGEMM, with a scale for each row of the weights and of the input.
+
+    One scale for the whole input would be cheaper, but it would let one document's values decide
+    how another's are rounded.
+    """
+    levels = 127 if has_vnni() else 64  # 2 x 255 x 64 still fits in 16 bits
+    scales = weight.abs().amax(1).clamp(min=1e-20) / levels
+    rounded = (weight / scales[:, None]).round_().to(torch.int8)
+    zeros = torch.zeros(len(weight), dtype=torch.long)
+    quantized = torch._make_per_channel_quantized_tensor(rounded, scales.double(), zeros, 0)
+    packed = torch.ops.quantized.linear_prepack(quantized, None)
+    product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default._op
+    activate = ACTIVATIONS[activation]
+
+    def kernel(x: Tensor) -> Tensor:
+        x = x.float()
+        scaled = x.abs()
+        peaks = scaled.amax(-1, keepdim=True)
+        # A row of zeros gives NaN here, which rounds to some integer and is then scaled by zero.
+        y = product(torch.div(x, peaks, out=scaled), 1 / 127, 128, packed)
+        return activate(y.mul_(peaks) if bias is None else torch.addcmul(bias, y, peaks, out=y))
 
     return kernel
+
+
+@cache
+def _works(builder: KernelBuilder, dtype: torch.dtype) -> bool:
+    weight = torch.arange(64 * 64).sin().view(64, 64).to(dtype)
+    try:
+        fast, plain = (build(weight, weight[0], "relu") for build in (builder, _portable))
+        inputs = (weight[:6].view(2, 3, 64), weight.repeat(10, 1))
+        return all(torch.allclose(fast(x), plain(x), rtol=0.02, atol=0.5) for x in inputs)
+    except (RuntimeError, AttributeError, TypeError):
+        return False
+
+
+def has_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and x86_vector_bits() > 0 and _works(_int8, torch.float32)
+
+
+def build_kernel(weight: Tensor, bias: Tensor | None, activation: str, precision: str) -> Kernel:
+    """Weights that are not fp32, as after `model.half()`, keep the precision that they have."""
+    if weight.dtype != torch.float32:
+        return _portable(weight, bias, activation)
+    if precision == "int8" and has_int8(weight.device):
+        return _int8(weight, bias, activation)
+    dtype = DTYPES.get(precision, torch.float32)
+    native = weight.device.type == "cpu" and x86_vector_bits() > 0
+    native = native and (dtype == torch.float32 or has_bf16(weight.device))
+    builder = _packed if native and _works(_packed, dtype) else _portable
+    return builder(weight.to(dtype), None if bias is None else bias.to(dtype), activation)

@@ -1,4 +1,4 @@
-"""A linear layer whose matrix product can be swapped for a faster one once training is over."""
+"""Linear layers whose matrix product is swapped for a faster one once training is over."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,26 +8,29 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .allocator import reuse_freed_memory
-from .kernels import ACTIVATIONS, Kernel, packed_kernel
+from .kernels import ACTIVATIONS, Kernel, build_kernel
 
 
-class Linear(nn.Linear):
-    """`nn.Linear` followed by an activation, which a kernel may fuse into the product."""
+class Product(nn.Module):
+    """An affine map and its activation. Given a precision, it builds a kernel at its next use."""
 
-    def __init__(
-        self, inputs: int, outputs: int, bias: bool = True, activation: str = "linear"
-    ) -> None:
-        super().__init__(inputs, outputs, bias)
-        self.activation = activation
-        self.kernel: Kernel | None = None
+    activation = "linear"
+    precision: str | None = None
+    kernel: Kernel | None = None
+
+    def weights(self) -> tuple[Tensor, Tensor | None]:
+        raise NotImplementedError
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.kernel is not None and not torch.is_grad_enabled():
-            return self.kernel(x)
-        return ACTIVATIONS[self.activation](F.linear(x, self.weight, self.bias))
+        if self.precision is None or torch.is_grad_enabled():
+            return ACTIVATIONS[self.activation](F.linear(x, *self.weights()))
+        kernel = self.kernel
+        if kernel is None:
+            kernel = self.kernel = build_kernel(*self.weights(), self.activation, self.precision)
+        return kernel(x)
 
     # A kernel holds its own copy of the weights, which moving, casting or loading would outdate.
-    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> "Linear":
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> "Product":
         self.kernel = None
         return super()._apply(fn, recurse)
 
@@ -36,9 +39,39 @@ class Linear(nn.Linear):
         super()._load_from_state_dict(*args, **kwargs)
 
 
-def pack_(model: nn.Module) -> None:
-    """Give each linear layer the fastest kernel that keeps its precision."""
+class Linear(Product, nn.Linear):
+    def __init__(
+        self, inputs: int, outputs: int, bias: bool = True, activation: str = "linear"
+    ) -> None:
+        super().__init__(inputs, outputs, bias)
+        self.activation = activation
+
+    def weights(self) -> tuple[Tensor, Tensor | None]:
+        return self.weight, self.bias
+
+
+class Joint(Product):
+    """Several layers on one input as one product, their outputs side by side. It owns none."""
+
+    def __init__(self, *members: Linear) -> None:
+        super().__init__()
+        self.members = members
+
+    def weights(self) -> tuple[Tensor, Tensor | None]:
+        return (
+            torch.cat([member.weight for member in self.members]),
+            torch.cat([member.bias for member in self.members]),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.training and self.members[0]._forward_pre_hooks:  # --quant-noise-pq
+            return torch.cat([member(x) for member in self.members], dim=-1)
+        return super().forward(x)
+
+
+def pack_(model: nn.Module, precision: str = "fp32") -> None:
+    """Run the model's products in `precision` from now on, wherever gradients are off."""
     reuse_freed_memory()
     for layer in model.modules():
-        if isinstance(layer, Linear):
-            layer.kernel = packed_kernel(layer.weight, layer.bias, layer.activation)
+        if isinstance(layer, Product) and layer.precision != precision:
+            layer.precision, layer.kernel = precision, None

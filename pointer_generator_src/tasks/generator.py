@@ -7,8 +7,9 @@ from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 
 from ..decoding.options import SearchOptions
-from ..decoding.search import search
+from ..decoding.workers import search_all
 from ..models.base import PointerModel
+from ..text.codec import PAD
 
 
 def can_replace(stock: Any) -> bool:
@@ -43,7 +44,8 @@ class Generator:
     ) -> list[list[dict[str, Any]]]:
         if any(value is not None for value in extras.values()):  # such as a prefix
             return self.stock.generate(models, sample, **extras)
-        source = sample["net_input"]["src_tokens"]
+        rows = sample["net_input"]["src_tokens"].tolist()
+        sources = [[index for index in row if index != PAD] for row in rows]
         return [
             [
                 {
@@ -55,5 +57,5 @@ class Generator:
                 }
                 for hypothesis in hypotheses
             ]
-            for hypotheses in search(self.stock.model.single_model, source, self.options)
+            for hypotheses in search_all(models, sources, self.options)
         ]

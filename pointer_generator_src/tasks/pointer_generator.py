@@ -18,6 +18,8 @@ from omegaconf import II
 from sacrebleu.metrics import BLEU
 from torch import Tensor
 
+from ..decoding.options import PRECISIONS
+from ..decoding.precision import set_precision_
 from ..evaluation.bleu import bleu_for
 from ..models.base import PointerModel
 from ..models.dictionary import require_joined
@@ -41,6 +43,9 @@ class PointerGeneratorConfig(TranslationConfig):
     )
     allow_unk: bool = field(
         default=False, metadata={"help": "let search write <unk>, at the cost of --unkpen"}
+    )
+    precision: str = field(
+        default="auto", metadata={"help": f"for generation: {', '.join(PRECISIONS)}"}
     )
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
@@ -132,6 +137,8 @@ class PointerGeneratorTask(TranslationTask):
             stock.unk_penalty = math.inf
         for model in models:
             model.decoder.no_repeat_ngram_size = blocked
+            if model._is_generation_fast:  # not a model that is being validated as it trains
+                set_precision_(model, self.cfg.precision)
         return Generator(stock, getattr(args, "nbest", 1), blocked) if can_replace(stock) else stock
 
     def inference_step(

@@ -93,7 +93,7 @@ def test_support():
     assert score_support([("no names here", document)])["supported_names"] is None
 
 
-TEXT = "Rain fell.  Mr. Lee owns the old red mill.\nThe red mill\tis old. Cats nap. Lee likes the mill."
+TEXT = "Rain fell.  Mr. Lee owns the old red mill.\nThe red mill\tis old. Cats nap. Lee waves."
 
 
 def test_lead_copies_the_first_sentences():

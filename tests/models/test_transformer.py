@@ -17,7 +17,7 @@ VARIANTS = [
 ]
 
 
-@pytest.fixture(params=[2048, 12], ids=["one block", "many blocks"])
+@pytest.fixture(params=[1024, 7], ids=["one block", "many blocks"])
 def blocks(request, monkeypatch):
     monkeypatch.setattr(memory, "BLOCK_TOKENS", request.param)
 
@@ -147,7 +147,7 @@ def test_packed_weights_never_go_stale():
     assert layer.double()(x.double()).dtype == torch.float64
 
 
-def test_two_half_batches_give_the_gradient_of_the_whole():
+def test_two_half_batches_give_the_gradient_of_the_whole(blocks):
     model = build("--dropout 0").train()
     whole = gradients(model, batch_for(model))
     halves = gradients(model, batch_for(model, PAIRS[:2]), batch_for(model, PAIRS[2:]))

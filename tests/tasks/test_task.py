@@ -26,7 +26,7 @@ def with_names(line, number):
 
 @pytest.fixture(scope="module")
 def raw(data, tmp_path_factory):
-    """The binarized copy task, with a tokenizer and with raw text in which the markers are names."""
+    """The binarized copy task, with a tokenizer and raw text in which the markers are names."""
     folder = shutil.copytree(data, tmp_path_factory.mktemp("raw") / "bin")
     WordTokenizer().save(folder)
     for split in ("valid", "test"):

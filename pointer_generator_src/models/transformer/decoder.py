@@ -5,22 +5,16 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from fairseq.data import Dictionary
-from fairseq.modules import FairseqDropout
 from torch import Tensor, nn
 
 from ...pointer.embedding import Embedding
 from ...pointer.mixture import PointerOutput
 from ..base import EncoderOutput, PointerDecoder, pad_right
+from ..dropout import Dropout
 from ..linear import Linear
-from .layers import Attention, Layer, Stack
+from .layers import Attention, Layer, Stack, join
 from .memory import SourceBlock, TargetCache, TransformerState, plan_blocks
 from .settings import TransformerSettings
-
-
-def _read_source(attention: Attention, states: Tensor, lengths: list[int]) -> SourceBlock:
-    return SourceBlock.unpack(
-        attention.k_proj(states), attention.v_proj(states), lengths, attention.heads
-    )
 
 
 class DecoderLayer(Layer):
@@ -30,28 +24,29 @@ class DecoderLayer(Layer):
         self.encoder_attn_layer_norm = nn.LayerNorm(settings.decoder.embed_dim)
         self.add_feed_forward(settings, settings.decoder)
 
+    def read_source(self, states: Tensor, lengths: list[int]) -> SourceBlock:
+        return SourceBlock.unpack(self.encoder_attn.project(states), lengths)
+
     def forward(
         self, x: Tensor, mask: Tensor, cache: TargetCache, blocks: list[SourceBlock]
     ) -> tuple[Tensor, tuple[Tensor, ...]]:
         """`x` is [B, K * T, D]. Also returns each block's queries, which make the pointer."""
         attention = self.self_attn
-        entered = self.enter(x, self.self_attn_layer_norm)
-        query, key, value = (
-            attention.split_heads(layer(entered))
-            for layer in (attention.q_proj, attention.k_proj, attention.v_proj)
-        )
+        projected = attention.project(self.enter(x, self.self_attn_layer_norm))
+        query, key, value = projected.transpose(1, 3).unbind(2)  # each [B, H, K * T, D / H]
         keys, values = cache.write(mask.size(3) - mask.size(2), key, value)
-        context = attention.attend(query, keys, values, mask)
+        context = attention.attend(query, keys, values, mask.to(query.dtype))
         x = self.leave(x, attention.out_proj(context), self.self_attn_layer_norm)
 
         attention = self.encoder_attn
-        query = attention.split_heads(attention.q_proj(self.enter(x, self.encoder_attn_layer_norm)))
+        query = attention.q_proj(self.enter(x, self.encoder_attn_layer_norm)).to(key.dtype)
+        query = query.unflatten(-1, (attention.heads, -1)).transpose(1, 2)
         queries = query.split([len(block) for block in blocks])
         contexts = [
-            attention.attend(query, block.keys, block.values, block.real)
+            attention.attend(query, block.keys, block.values, block.bias)
             for query, block in zip(queries, blocks, strict=True)
         ]
-        x = self.leave(x, attention.out_proj(torch.cat(contexts)), self.encoder_attn_layer_norm)
+        x = self.leave(x, attention.out_proj(join(contexts)), self.encoder_attn_layer_norm)
         return self.feed_forward(x), queries
 
 
@@ -62,7 +57,7 @@ class Decoder(Stack, PointerDecoder):
         PointerDecoder.__init__(self, dictionary)
         stack, width = settings.decoder, settings.decoder.embed_dim
         self.add_embeddings(settings, stack, embedding, settings.max_target_positions)
-        self.dropout = FairseqDropout(settings.dropout, "TransformerPointerGeneratorDecoder")
+        self.dropout = Dropout(settings.dropout, "TransformerPointerGeneratorDecoder")
         self.layers: Any = nn.ModuleList(DecoderLayer(settings) for _ in range(stack.layers))
         final_norm = stack.normalize_before and not settings.no_decoder_final_norm
         self.layer_norm = nn.LayerNorm(width) if final_norm else nn.Identity()
@@ -80,15 +75,14 @@ class Decoder(Stack, PointerDecoder):
         lengths = real.sum(1).tolist()
         plan = plan_blocks(lengths, source.device)
         parts = list(zip(states.split([sum(block) for block in plan]), plan, strict=True))
-        blocks = [
-            [_read_source(layer.encoder_attn, *part) for part in parts] for layer in self.layers
-        ]
+        blocks = [[layer.read_source(*part) for part in parts] for layer in self.layers]
         if not self.settings.cross_self_attention:
             return TransformerState(
                 source, blocks, [TargetCache() for _ in blocks], real[:, None, :0]
             )
         # Self-attention reads the source too, as if it were the start of every beam's past.
-        pasts = [_read_source(layer.self_attn, states, lengths) for layer in self.layers]
+        projected = (layer.self_attn.project(states)[:, 1:] for layer in self.layers)
+        pasts = [SourceBlock.unpack(entries, lengths) for entries in projected]
         caches = [TargetCache(past.keys, past.values) for past in pasts]
         return TransformerState(source, blocks, caches, real[:, None, : max(lengths)])
 
@@ -96,7 +90,7 @@ class Decoder(Stack, PointerDecoder):
         tokens = tokens.unflatten(0, (len(state.source), -1))  # [B, K, T]
         real = tokens != self.pad
         counts = (state.length + real.cumsum(2)) * real
-        mask = state.advance(real)
+        mask = torch.where(state.advance(real), 0.0, -torch.inf)
         if state.length > self.position_limit:
             raise ValueError(
                 f"a target is longer than --max-target-positions {self.position_limit}"
@@ -125,9 +119,9 @@ class Decoder(Stack, PointerDecoder):
             for query, block in zip(queries, blocks, strict=True):
                 scaled = query[:, :heads].float() * query.size(-1) ** -0.5
                 scores = scaled @ block.keys[:, :heads].float().mT  # [b, heads, K * T, s]
-                weights = scores.masked_fill(~block.real, -torch.inf).softmax(-1).mean(1)
+                weights = (scores + block.bias).softmax(-1).mean(1)
                 rows.append(F.pad(weights, (0, width - weights.size(-1))))
-        return torch.cat(rows)
+        return join(rows)
 
     def _gate(self, embedded: Tensor, x: Tensor) -> Tensor:
         gate = self.project_p_gens(torch.cat([embedded, x], dim=-1)).float()

@@ -4,12 +4,12 @@ from itertools import groupby
 
 import torch
 from fairseq.data import Dictionary
-from fairseq.modules import FairseqDropout
 from torch import Tensor, nn
 
 from ...pointer.embedding import Embedding
 from ..base import PointerEncoder
-from .layers import Layer, Stack
+from ..dropout import Dropout
+from .layers import Layer, Stack, join
 from .memory import plan_blocks
 from .settings import TransformerSettings
 
@@ -22,19 +22,14 @@ class EncoderLayer(Layer):
     def forward(self, x: Tensor, runs: list[tuple[int, int]]) -> Tensor:
         """`x` is [N, D]; each of `runs` is (documents, length) for neighbours of equal length."""
         attention = self.self_attn
-        entered = self.enter(x, self.self_attn_layer_norm)
-        sizes = [documents * length for documents, length in runs]
-        projected = [
-            layer(entered).split(sizes)
-            for layer in (attention.q_proj, attention.k_proj, attention.v_proj)
-        ]
+        projected = attention.project(self.enter(x, self.self_attn_layer_norm))
+        parts = projected.split([documents * length for documents, length in runs])
         contexts = [
-            attention.attend(
-                *(attention.split_heads(part.unflatten(0, run)) for part in parts)
-            ).flatten(0, 1)
-            for run, *parts in zip(runs, *projected, strict=True)
+            # [b * s, 3, H, D / H] -> three of [b, H, s, D / H] -> [b * s, D]
+            attention.attend(*part.unflatten(0, run).transpose(1, 3).unbind(2)).flatten(0, 1)
+            for run, part in zip(runs, parts, strict=True)
         ]
-        x = self.leave(x, attention.out_proj(torch.cat(contexts)), self.self_attn_layer_norm)
+        x = self.leave(x, attention.out_proj(join(contexts)), self.self_attn_layer_norm)
         return self.feed_forward(x)
 
 
@@ -45,7 +40,7 @@ class Encoder(Stack, PointerEncoder):
         PointerEncoder.__init__(self, dictionary)
         stack = settings.encoder
         self.add_embeddings(settings, stack, embedding, settings.max_source_positions)
-        self.dropout = FairseqDropout(settings.dropout, "TransformerPointerGeneratorEncoder")
+        self.dropout = Dropout(settings.dropout, "TransformerPointerGeneratorEncoder")
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(stack.layers))
         self.layer_norm = nn.LayerNorm(stack.embed_dim) if stack.normalize_before else nn.Identity()
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from fairseq.modules import FairseqDropout, SinusoidalPositionalEmbedding
+from fairseq.modules import SinusoidalPositionalEmbedding
 from fairseq.modules.quant_noise import quant_noise
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from ...pointer.embedding import Embedding
-from ..linear import Linear
+from ..dropout import Dropout
+from ..linear import Joint, Linear
 from .settings import StackSettings, TransformerSettings
 
 
@@ -24,31 +25,43 @@ def build_linear(
     return quant_noise(layer, settings.quant_noise_pq, settings.quant_noise_pq_block_size)
 
 
+def join(parts: list[Tensor]) -> Tensor:
+    """`torch.cat` without its copy of a single part."""
+    return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+
 class Attention(nn.Module):
     """Multi-head attention in pieces, so that callers decide how keys and values are kept."""
 
-    def __init__(self, settings: TransformerSettings, stack: StackSettings, key_width: int) -> None:
+    def __init__(
+        self, settings: TransformerSettings, stack: StackSettings, source_width: int | None = None
+    ) -> None:
+        """With `source_width` this is cross-attention."""
         super().__init__()
         width, self.heads = stack.embed_dim, stack.attention_heads
+        key_width = source_width or width
+        self.dtype: torch.dtype | None = None  # if set, attention runs in it
         self.k_proj = build_linear(settings, key_width, width)
         self.v_proj = build_linear(settings, key_width, width)
         self.q_proj = build_linear(settings, width, width)
         self.out_proj = build_linear(settings, width, width)
-        self.dropout = FairseqDropout(settings.attention_dropout, "MultiheadAttention")
+        self.joint = Joint(*([] if source_width else [self.q_proj]), self.k_proj, self.v_proj)
+        self.dropout = Dropout(settings.attention_dropout, "MultiheadAttention")
         for layer in (self.k_proj, self.v_proj, self.q_proj):
             nn.init.xavier_uniform_(layer.weight, gain=math.sqrt(0.5) if key_width == width else 1)
         nn.init.xavier_uniform_(self.out_proj.weight)
         nn.init.zeros_(self.out_proj.bias)
 
-    def split_heads(self, x: Tensor) -> Tensor:
-        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # [B, T, D] -> [B, H, T, D / H]
+    def project(self, x: Tensor) -> Tensor:
+        """[..., D] to [..., 3, H, D / H]: queries, keys, values. Cross-attention has no queries."""
+        joint = self.joint(x).unflatten(-1, (len(self.joint.members), self.heads, -1))
+        return joint if self.dtype is None else joint.to(self.dtype)
 
     def attend(
         self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None
     ) -> Tensor:
-        """Inputs are split into heads, and `mask` is true where a key may be seen."""
-        dropout = self.dropout.p if self.training or self.dropout.apply_during_inference else 0.0
-        context = F.scaled_dot_product_attention(queries, keys, values, mask, dropout)
+        """Inputs are split into heads, and `mask` is added to the scores."""
+        context = self.dropout.attend(queries, keys, values, mask)
         return context.transpose(1, 2).flatten(2)  # [B, H, T, D / H] -> [B, T, D]
 
 
@@ -58,9 +71,9 @@ class Layer(nn.Module):
     def __init__(self, settings: TransformerSettings, stack: StackSettings, name: str) -> None:
         super().__init__()
         self.normalize_before = stack.normalize_before
-        self.dropout = FairseqDropout(settings.dropout, name)  # --retain-dropout-modules has names
-        self.activation_dropout = FairseqDropout(settings.activation_dropout, name)
-        self.self_attn = Attention(settings, stack, stack.embed_dim)
+        self.dropout = Dropout(settings.dropout, name)  # --retain-dropout-modules has names
+        self.activation_dropout = Dropout(settings.activation_dropout, name)
+        self.self_attn = Attention(settings, stack)
         self.self_attn_layer_norm = nn.LayerNorm(stack.embed_dim)
 
     def add_feed_forward(self, settings: TransformerSettings, stack: StackSettings) -> None:

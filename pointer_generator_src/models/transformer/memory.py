@@ -14,24 +14,26 @@ from torch import Tensor
 
 from ..base import group_rows
 
-BLOCK_TOKENS = 2048
+BLOCK_TOKENS = 1024
 _STEPS_AHEAD = 30  # a full cache grows by room for this many more steps
 
 
 def plan_blocks(lengths: list[int], device: torch.device) -> list[list[int]]:
     """Split documents, given by their lengths, into the groups that are processed together.
 
-    For inference on a CPU, small blocks keep activations in the processor's cache, need little
-    padding, and let a finished document go without copying the keys of all the others.
+    On a CPU, small blocks keep activations in the processor's cache, need little padding, and let
+    a finished document go without copying the keys of all the others.
     """
-    if device.type != "cpu" or torch.is_grad_enabled():
+    if device.type != "cpu":
         return [lengths]
+    # In training, each further block adds a pass over the gradient of every weight.
+    size = BLOCK_TOKENS * (3 if torch.is_grad_enabled() else 1)
     blocks: list[list[int]] = []
     room = 0
     for length in lengths:
         if length > room:
             blocks.append([])
-            room = BLOCK_TOKENS
+            room = size
         blocks[-1].append(length)
         room -= length
     return blocks
@@ -43,24 +45,22 @@ class SourceBlock:
 
     keys: Tensor  # [b, H, s, D / H]
     values: Tensor  # [b, H, s, D / H]
-    real: Tensor  # [b, 1, 1, s]
+    bias: Tensor  # [b, 1, 1, s], added to the scores: minus infinity on padding
 
     @classmethod
-    def unpack(cls, keys: Tensor, values: Tensor, lengths: list[int], heads: int) -> "SourceBlock":
-        """From `keys` and `values` [n, D], which hold the documents end to end."""
-        sizes = torch.tensor(lengths, device=keys.device)[:, None]
-        columns = torch.arange(max(lengths), device=keys.device)
+    def unpack(cls, entries: Tensor, lengths: list[int]) -> "SourceBlock":
+        """From keys and values [n, 2, H, D / H] that hold the documents end to end."""
+        device, heads = entries.device, entries.size(2)
+        sizes = torch.tensor(lengths, device=device)[:, None]
+        columns = torch.arange(max(lengths), device=device)
         real = columns < sizes  # [b, s]
         tokens = sizes.cumsum(0) - sizes + columns * real  # padding repeats the first token
-        index = (
-            tokens[:, None] * heads + torch.arange(heads, device=keys.device)[:, None]
-        )  # [b, H, s]
-
-        def lay_out(x: Tensor) -> Tensor:
-            by_head = x.reshape(len(x) * heads, -1)  # [n * H, D / H]
-            return by_head.index_select(0, index.flatten()).unflatten(0, index.shape)
-
-        return cls(lay_out(keys), lay_out(values), real[:, None, None])
+        within = torch.arange(2 * heads, device=device).view(2, 1, heads, 1)
+        index = tokens[:, None] * 2 * heads + within  # [2, b, H, s]
+        keys, values = (
+            entries.flatten(0, 2).index_select(0, index.flatten()).unflatten(0, index.shape)
+        )
+        return cls(keys, values, torch.where(real, 0.0, -torch.inf).to(keys.dtype)[:, None, None])
 
     def __len__(self) -> int:
         return self.keys.size(0)
@@ -69,7 +69,7 @@ class SourceBlock:
         if documents == list(range(len(self))):
             return self
         index = torch.tensor(documents, device=self.keys.device)
-        return SourceBlock(*(x.index_select(0, index) for x in (self.keys, self.values, self.real)))
+        return SourceBlock(*(x.index_select(0, index) for x in (self.keys, self.values, self.bias)))
 
 
 class TargetCache:

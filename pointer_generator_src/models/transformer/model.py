@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
+import torch
 from fairseq.data import Dictionary
 from fairseq.models import ARCH_CONFIG_REGISTRY, register_model, register_model_architecture
 from fairseq.models.transformer import TransformerModel
@@ -18,6 +19,7 @@ from ..checkpoints import upgrade_weights
 from ..dictionary import build_embedding, count_markers, load_word_vectors, require_joined
 from .decoder import Decoder
 from .encoder import Encoder
+from .layers import Attention
 from .settings import TransformerSettings
 
 logger = logging.getLogger(__name__)
@@ -48,6 +50,7 @@ class TransformerPointerGenerator(PointerModel):
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
         TransformerModel.add_args(parser)
         add = parser.add_argument
         add("--alignment-heads", type=int, metavar="N", help="point with the first N heads (1)")
@@ -85,6 +88,7 @@ class TransformerPointerGenerator(PointerModel):
         with open_dict(args) if isinstance(args, DictConfig) else nullcontext():
             _complete_arguments(args, task)
         model = cls(TransformerSettings.from_args(args), dictionary)
+        model.configure_training(args)
 
         words = model.encoder.embed_tokens.num_embeddings
         if words < len(dictionary):
@@ -106,6 +110,11 @@ class TransformerPointerGenerator(PointerModel):
             if path:
                 load_word_vectors(side.embed_tokens, dictionary, path)
         return model
+
+    def set_attention_dtype(self, dtype: torch.dtype | None) -> None:
+        for module in self.modules():
+            if isinstance(module, Attention):
+                module.dtype = dtype
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         upgrade_weights(state_dict, self.state_dict(), self.decoder.size)

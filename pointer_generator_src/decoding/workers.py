@@ -1,0 +1,93 @@
+"""Searching many documents: in batches by length, on several cores or GPUs, in order."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from ..models.base import PointerModel
+from ..text.codec import PAD
+from .beams import Hypothesis
+from .options import SearchOptions
+from .search import search
+
+# A batch holds at most this many source tokens x model width, which bounds its keys and values.
+_BATCH_SIZE = {"cpu": 6144 * 512, "cuda": 32768 * 512}
+_BATCH_BEAMS = 1024
+_MOST_THREADS = 4  # more would wait for each other's turn at the interpreter
+
+
+def plan_batches(
+    lengths: Sequence[int], most_tokens: int, most_documents: int, workers: int
+) -> list[list[int]]:
+    """Indices, longest first, in batches of about equal work that `workers` can share evenly."""
+    total = sum(lengths)
+    rounds = -(-total // (most_tokens * workers))
+    target = total / max(1, rounds * workers)
+    batches: list[list[int]] = []
+    tokens = 0
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        if (
+            not batches
+            or tokens + lengths[index] / 2 > target
+            or len(batches[-1]) == most_documents
+        ):
+            batches.append([])
+            tokens = 0
+        batches[-1].append(index)
+        tokens += lengths[index]
+    return batches
+
+
+def search_all(
+    replicas: Sequence[PointerModel], sources: Sequence[list[int]], options: SearchOptions
+) -> list[list[Hypothesis]]:
+    """`replicas` holds the model once for each device."""
+    table, cores = replicas[0].decoder.embed_tokens.weight, torch.get_num_threads()
+    on_cpu = table.device.type == "cpu"
+    if on_cpu and len(replicas) == 1:
+        # A core with a batch of its own is never idle between operations, as shared cores are.
+        replicas = [*replicas] * min(cores, _MOST_THREADS)
+    batches = plan_batches(
+        list(map(len, sources)),
+        max(1, _BATCH_SIZE["cpu" if on_cpu else "cuda"] // table.size(1)),
+        max(1, _BATCH_BEAMS // options.beam),
+        len(replicas),
+    )
+    idle: SimpleQueue[PointerModel] = SimpleQueue()
+    for replica in replicas:
+        idle.put(replica)
+
+    def run(batch: list[int]) -> list[list[Hypothesis]]:
+        model = idle.get()
+        try:
+            ids = pad_sequence([torch.tensor(sources[index]) for index in batch], True, PAD)
+            return search(model, ids.to(model.decoder.embed_tokens.weight.device), options)
+        finally:
+            idle.put(model)
+
+    workers = min(len(replicas), len(batches))
+    if workers <= 1:
+        found = list(map(run, batches))
+    else:
+        pool = ThreadPoolExecutor(
+            workers, initializer=_use_cores, initargs=(max(1, cores // workers),)
+        )
+        try:
+            found = list(pool.map(run, batches))
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(cores)  # threads that start later inherit the last value set
+    results = {
+        i: r
+        for batch, part in zip(batches, found, strict=True)
+        for i, r in zip(batch, part, strict=True)
+    }
+    return [results[index] for index in range(len(sources))]
+
+
+def _use_cores(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call applies the process's value, so make it now
+    torch.set_num_threads(count)

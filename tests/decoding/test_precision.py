@@ -1,0 +1,135 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pointer_generator_src.decoding import precision, workers
+from pointer_generator_src.decoding.options import SearchOptions
+from pointer_generator_src.decoding.search import search
+from pointer_generator_src.model_folder import ModelFolder
+from pointer_generator_src.models import kernels
+from pointer_generator_src.text.errors import InputError
+
+from ..files import lines_of
+
+CPU = torch.device("cpu")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@pytest.fixture
+def model(data, checkpoint):
+    return ModelFolder.from_checkpoint(checkpoint, data, SearchOptions()).model
+
+
+@pytest.fixture
+def sources(data, model):
+    lines = lines_of(data.parent / "test.src")
+    return [
+        model.decoder.dictionary.encode_line(line, add_if_not_exist=False).tolist()
+        for line in lines
+    ]
+
+
+def best(replicas, sources):
+    return [found[0] for found in workers.search_all(replicas, sources, SearchOptions(beam=3))]
+
+
+def assert_close_but_not_equal(found, exact):
+    assert [hypothesis.tokens for hypothesis in found] == [
+        hypothesis.tokens for hypothesis in exact
+    ]
+    errors = [abs(a.score - b.score) for a, b in zip(found, exact, strict=True)]
+    assert 1e-5 < max(errors) < 0.05
+
+
+@pytest.mark.parametrize(("name", "bf16"), [("int8", False), ("int8", True), ("bf16", True)])
+def test_lower_precisions_keep_the_summaries(model, sources, monkeypatch, name, bf16):
+    """torch emulates bf16 where the CPU lacks it."""
+    if name == "int8" and not kernels.has_int8(CPU):
+        pytest.skip("needs x86")
+    exact = best([model], sources)
+    monkeypatch.setattr(precision, "has_bf16", lambda device: bf16)
+    assert precision.set_precision_(model, name) == name
+    assert_close_but_not_equal(best([model], sources), exact)
+    precision.set_precision_(model, "fp32")
+    assert [h.score for h in best([model], sources)] == pytest.approx(
+        [h.score for h in exact], abs=1e-5
+    )
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", ["bf16", "fp16"])
+def test_lower_precisions_on_cuda(model, sources, name):
+    exact = best([model], sources)
+    if precision.set_precision_(model.cuda(), name) != name:
+        pytest.skip(f"this GPU has no {name}")
+    assert_close_but_not_equal(best([model], sources), exact)
+
+
+@pytest.mark.parametrize(
+    ("int8", "bf16", "width", "expected"),
+    [
+        (True, True, 512, "int8"),
+        (False, True, 512, "bf16"),
+        (False, False, 512, "fp32"),
+        (True, True, 128, "fp32"),
+    ],
+)
+def test_auto(monkeypatch, int8, bf16, width, expected):
+    monkeypatch.setattr(precision, "has_int8", lambda device: int8)
+    monkeypatch.setattr(precision, "has_bf16", lambda device: bf16)
+    assert precision.choose_precision("auto", CPU, width) == expected
+
+
+def test_a_precision_that_the_device_lacks_falls_back(caplog):
+    assert precision.choose_precision("fp16", CPU, 512) == "fp32" and "no fast fp16" in caplog.text
+    with pytest.raises(InputError, match="int4"):
+        precision.choose_precision("int4", CPU, 512)
+
+
+@pytest.mark.parametrize("name", ["fp32", "int8"])
+def test_kernels_are_portable(monkeypatch, name):
+    monkeypatch.setattr(kernels, "x86_vector_bits", lambda: 0)
+    weight, x = torch.randn(5, 8), torch.randn(3, 8)
+    assert torch.equal(kernels.build_kernel(weight, None, "linear", name)(x), x @ weight.T)
+
+
+def test_int8_rows_are_independent_and_never_saturate():
+    weight = torch.cat([torch.ones(1, 256), torch.randn(31, 256)])
+    x = torch.cat(
+        [
+            torch.ones(1, 256),
+            torch.zeros(1, 256),
+            1e4 * torch.randn(1, 256),
+            1e-3 * torch.randn(1, 256),
+        ]
+    )
+    kernel = kernels.build_kernel(weight, None, "linear", "int8")
+    exact, found = x @ weight.T, kernel(x)
+    assert ((found - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
+    torch.testing.assert_close(kernel(x[3:]), found[3:])
+
+
+@given(
+    st.lists(st.integers(1, 50), max_size=40),
+    st.integers(1, 200),
+    st.integers(1, 9),
+    st.integers(1, 4),
+)
+def test_batches_hold_each_document_once_and_are_bounded(lengths, tokens, documents, count):
+    batches = workers.plan_batches(lengths, tokens, documents, count)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    for batch in batches:
+        assert 0 < len(batch) <= documents and sum(lengths[index] for index in batch[:-1]) <= tokens
+
+
+@pytest.mark.parametrize("replicas", [1, 3])
+def test_workers_return_results_in_order(model, sources, monkeypatch, replicas):
+    monkeypatch.setitem(workers._BATCH_SIZE, "cpu", 20 * 32)
+    threads = torch.get_num_threads()
+    alone = [
+        search(model, torch.tensor([source]), SearchOptions(beam=3))[0][0].tokens
+        for source in sources
+    ]
+    assert [found.tokens for found in best([model] * replicas, sources)] == alone
+    assert torch.get_num_threads() == threads

@@ -1,0 +1,21 @@
+import torch
+
+import pointer_generator_src.tasks  # noqa: F401
+
+from ..fairseq_tools import train
+
+# The two place epsilon differently, which shows only on gradients that are rounding noise.
+FLAGS = "--weight-decay 0.5 --clip-norm 0.1 --adam-eps 1e-30 --update-freq 2"
+
+
+def weights(path):
+    return {
+        key: value for key, value in torch.load(path)["model"].items() if "k_proj.bias" not in key
+    }
+
+
+def test_it_takes_the_steps_of_fairseqs_adam_even_across_a_resume(data, tmp_path):
+    stock = train(data, tmp_path / "stock", FLAGS, 5)
+    train(data, tmp_path / "fused", f"{FLAGS} --optimizer fused_adam", 2)
+    fused = train(data, tmp_path / "fused", f"{FLAGS} --optimizer fused_adam", 5)
+    torch.testing.assert_close(weights(fused), weights(stock), atol=1e-4, rtol=0)
