@@ -22,7 +22,6 @@ pgsum() { "$PYTHON" -m pointer_generator_src.cli "$@"; }
 preprocess.py() { "$PYTHON" -m pointer_generator_src.text.preprocess "$@"; }
 postprocess.py() { "$PYTHON" -m pointer_generator_src.text.postprocess "$@"; }
 fairseq-preprocess() { "$PYTHON" -m fairseq_cli.preprocess "$@"; }
-fairseq-train() { "$PYTHON" -u -m fairseq_cli.train "$@"; }
 fairseq-interactive() { "$PYTHON" -m fairseq_cli.interactive "$@"; }
 
 # Sets $work and $prepared.
@@ -69,14 +68,6 @@ write_stamp() {
 stop_with_log() {
   tail -n 12 "$2" | cut -c1-300 >&2
   fail "$1 failed; its whole output is in $2"
-}
-
-count_gpus() {
-  if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl || -e /dev/kfd ]]; then
-    "$PYTHON" -c 'import torch; print(torch.cuda.device_count())'
-  else
-    echo 0 # without two seconds of importing torch
-  fi
 }
 
 # The checkpoint that did best on validation, or the last one if validation was turned off.

@@ -2,6 +2,8 @@
 # Stage 3: summarize the test documents into WORK/summaries.txt, one line for each.
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/launch.sh
+source "$scripts/launch.sh"
 
 [[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_INTERACTIVE_FLAGS...]"
 open_work_folder "$1"
@@ -14,7 +16,7 @@ fi
 settings=(
   --task pointer_generator --source-lang src --target-lang tgt
   --beam "$BEAM" --max-len-a 0 --max-len-b "$MAX_LENGTH" --lenpen "$LENGTH_PENALTY"
-  --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE"
+  --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE" --precision "$PRECISION"
   --batch-size "$BATCH_SIZE" --buffer-size $((BATCH_SIZE * 16)) "$@"
 )
 stamp="$(<"$work/checkpoints/stamp")
@@ -27,11 +29,28 @@ if [[ -f $work/summaries.txt ]] && stamp_matches "$work/summaries.stamp" "$stamp
 fi
 rm -f "$work"/{summaries.txt,summaries.stamp,scores.json}
 
+user_dir=$(pgsum user-dir)
 documents=$prepared/bin/test.document
-fairseq-interactive "$prepared/bin" --user-dir "$(pgsum user-dir)" --path "$checkpoint" \
-  --input "$documents" "${settings[@]}" >"$work/generate.out" 2>"$work/generate.log" ||
-  stop_with_log fairseq-interactive "$work/generate.log"
-postprocess.py --restored --source "$documents" \
-  --target "$work/generate.out" --target-out "$work/summaries.txt"
+total=$(($(wc -l <"$documents")))
+shards=$work/.shards
+rm -rf "$shards"
+mkdir "$shards"
+
+# Each process takes one stretch of the documents, and on a machine with GPUs, one GPU.
+summarize_shard() {
+  local shard=$shards/$1
+  sed -n "$((total * $1 / PROCESSES + 1)),$((total * ($1 + 1) / PROCESSES))p" "$documents" >"$shard.in"
+  use_one_gpu "$1"
+  fairseq-interactive "$prepared/bin" --user-dir "$user_dir" --path "$checkpoint" \
+    --input "$shard.in" --distributed-world-size 1 "${settings[@]}" >"$shard.out" 2>"$shard.log" ||
+    stop_with_log fairseq-interactive "$shard.log"
+  postprocess.py --restored --source "$shard.in" --target "$shard.out" --target-out "$shard.txt"
+}
+LAUNCHER=local choose_processes "$total"
+in_parallel summarize_shard
+
+for ((index = 0; index < PROCESSES; index++)); do cat "$shards/$index.txt"; done >"$shards/all"
+mv "$shards/all" "$work/summaries.txt"
+rm -r "$shards"
 write_stamp "$work/summaries.stamp" "$stamp"
 echo "$(($(wc -l <"$work/summaries.txt"))) summaries are in $work/summaries.txt"

@@ -2,6 +2,8 @@
 # Stage 2: train on WORK/prepared, leaving WORK/checkpoints and the model folder WORK/model.
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/launch.sh
+source "$scripts/launch.sh"
 
 [[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_TRAIN_FLAGS...]"
 open_work_folder "$1"
@@ -39,8 +41,8 @@ settings=(
   --encoder-normalize-before --decoder-normalize-before
   --layernorm-embedding --share-all-embeddings
   --dropout "$DROPOUT" --attention-dropout "$ATTENTION_DROPOUT"
-  --criterion label_smoothed_cross_entropy --label-smoothing "$LABEL_SMOOTHING"
-  --optimizer adam --adam-betas "(0.9, 0.999)" --adam-eps 1e-8
+  --criterion pointer_generator --label-smoothing "$LABEL_SMOOTHING" --autocast "$AUTOCAST"
+  --optimizer fused_adam --adam-betas "(0.9, 0.999)" --adam-eps 1e-8
   --weight-decay 0.01 --clip-norm "$CLIP_NORM"
   --lr-scheduler inverse_sqrt --lr "$LEARNING_RATE" --warmup-updates "$WARMUP_UPDATES"
   --save-interval-updates "$UPDATES_PER_CHECKPOINT" --keep-interval-updates 1
@@ -50,6 +52,26 @@ settings=(
 stamp="$(<"$prepared/stamp")
 ${settings[*]} $*
 $BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"
+
+# The same tokens for each update, however many processes share them.
+choose_processes "$BATCHES_PER_UPDATE"
+update_freq=$(((BATCHES_PER_UPDATE + world_size - 1) / world_size))
+max_tokens=$((BATCH_TOKENS * BATCHES_PER_UPDATE / (world_size * update_freq)))
+((max_tokens >= source_positions && max_tokens >= target_positions)) ||
+  fail "a batch of $max_tokens tokens cannot hold the longest document; raise BATCH_TOKENS"
+
+user_dir=$(pgsum user-dir)
+run_training() {
+  fairseq-train "$prepared/bin" --user-dir "$user_dir" --save-dir "$checkpoints" \
+    "${settings[@]}" --max-update "$UPDATES" --max-tokens "$max_tokens" --update-freq "$update_freq" \
+    --num-workers $((gpus > 0)) --log-format simple --log-interval 50 "$@"
+}
+is_finished() { stamp_matches "$checkpoints/stamp" "$stamp" && stamp_matches "$checkpoints/finished" "$UPDATES"; }
+
+if ((NODE_RANK > 0)); then # the first node looks after the files
+  is_finished || run_training "$@"
+  exit
+fi
 
 # Checkpoints from other data or settings are never resumed, and never deleted. Raising UPDATES
 # alone does resume, as it changes nothing about the updates already made.
@@ -63,7 +85,7 @@ if [[ -e $checkpoints ]] &&
     echo "the data or settings have changed; the earlier run is now in $checkpoints.$number"
 fi
 
-if stamp_matches "$checkpoints/finished" "$UPDATES"; then
+if is_finished; then
   echo "$checkpoints is up to date"
 else
   mkdir -p "$checkpoints"
@@ -72,22 +94,10 @@ else
   write_stamp "$checkpoints/stamp" "$stamp"
   repair_checkpoints
 
-  # The same tokens for each update on any number of GPUs.
-  gpus=$(count_gpus)
-  devices=$((gpus < 1 ? 1 : gpus < BATCHES_PER_UPDATE ? gpus : BATCHES_PER_UPDATE))
-  update_freq=$(((BATCHES_PER_UPDATE + devices - 1) / devices))
-  max_tokens=$((BATCH_TOKENS * BATCHES_PER_UPDATE / (devices * update_freq)))
-  ((max_tokens >= source_positions && max_tokens >= target_positions)) ||
-    fail "a batch of $max_tokens tokens cannot hold the longest document; raise BATCH_TOKENS"
-  echo "training for $UPDATES updates on $gpus GPUs; the log is $work/train.log"
+  echo "training for $UPDATES updates in $world_size process(es); the log is $work/train.log"
   ((gpus > 0 || UPDATES * BATCHES_PER_UPDATE < 100000)) ||
-    echo "warning: without a GPU this will take weeks; PRESET=tiny takes a minute" >&2
-
-  fairseq-train "$prepared/bin" --user-dir "$(pgsum user-dir)" --save-dir "$checkpoints" \
-    "${settings[@]}" --max-update "$UPDATES" \
-    --distributed-world-size "$devices" --max-tokens "$max_tokens" --update-freq "$update_freq" \
-    --num-workers $((gpus > 0)) --log-format simple --log-interval 50 "$@" 2>&1 |
-    tee -a "$work/train.log" | show_validations ||
+    echo "warning: without a GPU this will take weeks; the tiny preset takes a minute" >&2
+  run_training "$@" 2>&1 | tee -a "$work/train.log" | show_validations ||
     stop_with_log fairseq-train "$work/train.log"
   write_stamp "$checkpoints/finished" "$UPDATES"
 fi

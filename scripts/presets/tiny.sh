@@ -21,6 +21,7 @@
 : "${WARMUP_UPDATES:=100}"
 : "${LEARNING_RATE:=0.003}"
 : "${CLIP_NORM:=1}"
+: "${AUTOCAST:=off}" # the products are too small to repay the casts
 : "${UPDATES_PER_CHECKPOINT:=150}"
 
 : "${BEAM:=4}"

@@ -28,6 +28,7 @@
 : "${LEARNING_RATE:=0.001}"
 : "${LABEL_SMOOTHING:=0.1}"
 : "${CLIP_NORM:=0.1}"
+: "${AUTOCAST:=auto}" # bf16 where the hardware has it
 : "${UPDATES_PER_CHECKPOINT:=500}"
 
 # Search
@@ -36,3 +37,4 @@
 : "${LENGTH_PENALTY:=1}"
 : "${NO_REPEAT_NGRAM_SIZE:=0}"
 : "${BATCH_SIZE:=32}"
+: "${PRECISION:=auto}"

@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# How a stage spreads over processes, GPUs and nodes. It is sourced after common.sh.
+# docs/scale.md describes the variables.
+
+: "${LAUNCHER:=local}" "${NODES:=1}" "${NODE_RANK:=0}" "${scripts:?}"
+
+count_gpus() {
+  if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl || -e /dev/kfd ]]; then
+    "$PYTHON" -c 'import torch; print(torch.cuda.device_count())'
+  else
+    echo 0 # without two seconds of importing torch
+  fi
+}
+
+# Sets $gpus and PROCESSES, both for this node, and $world_size. A local run starts at most $1.
+choose_processes() {
+  gpus=$(count_gpus)
+  : "${PROCESSES:=$((gpus > 0 ? gpus : 1))}"
+  if ! [[ $PROCESSES =~ ^[1-9][0-9]*$ ]] || ((gpus > 0 && PROCESSES > gpus)); then
+    fail "PROCESSES=$PROCESSES must be at least 1, and at most the number of GPUs if there are any"
+  fi
+  case $LAUNCHER in
+    local)
+      PROCESSES=$((PROCESSES < $1 ? PROCESSES : $1))
+      world_size=$PROCESSES
+      ;;
+    torchrun) world_size=$((NODES * PROCESSES)) ;;
+    slurm) world_size=${SLURM_NTASKS:?LAUNCHER=slurm needs a job with one task for each GPU} ;;
+    *) fail "LAUNCHER=$LAUNCHER is not one of local, torchrun, slurm" ;;
+  esac
+  if ((PROCESSES > 1)); then
+    local share=$(($(getconf _NPROCESSORS_ONLN) / PROCESSES))
+    export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$((share > 0 ? share : 1))}
+  fi
+}
+
+# Leaves only GPU number $1 of the visible ones visible.
+use_one_gpu() {
+  ((gpus > 0)) || return 0
+  local visible
+  IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES:-}"
+  export CUDA_VISIBLE_DEVICES=${visible[$1]:-$1}
+}
+
+# Runs the command PROCESSES times at once, with the process's number as its first argument.
+in_parallel() {
+  local index pid pids=() status=0
+  for ((index = 0; index < PROCESSES; index++)); do
+    # Without this, bash has its background jobs ignore Ctrl-C.
+    (trap - INT && "$1" "$index" "${@:2}") &
+    pids+=($!)
+  done
+  for pid in "${pids[@]}"; do wait "$pid" || status=$?; done
+  return "$status"
+}
+
+local_rank() { RANK=$1 LOCAL_RANK=$1 "${@:2}"; }
+
+# fairseq-train, in $world_size processes.
+fairseq-train() {
+  local flags=(--distributed-world-size "$world_size")
+  if ((world_size == 1)); then
+    "$PYTHON" -u -m fairseq_cli.train "${flags[@]}" "$@"
+    return
+  fi
+  ((gpus > 0)) || flags+=(--cpu --distributed-backend gloo --ddp-backend legacy_ddp)
+  local rank=("$BASH" "$scripts/rank.sh" "${flags[@]}" "$@")
+  export PYTHON
+  case $LAUNCHER in
+    local)
+      MASTER_PORT=$("$PYTHON" -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+      export MASTER_ADDR=127.0.0.1 MASTER_PORT
+      in_parallel local_rank "${rank[@]}"
+      ;;
+    torchrun)
+      "$PYTHON" -m torch.distributed.run --nnodes "$NODES" --node-rank "$NODE_RANK" \
+        --nproc-per-node "$PROCESSES" --master-addr "${MASTER_ADDR:-127.0.0.1}" \
+        --master-port "${MASTER_PORT:-29500}" --no-python "${rank[@]}"
+      ;;
+    slurm)
+      # A batch script runs on the job's first node, and so does the first task.
+      MASTER_ADDR=${MASTER_ADDR:-$(hostname)} MASTER_PORT=${MASTER_PORT:-29500} \
+        srun --kill-on-bad-exit "${rank[@]}"
+      ;;
+  esac
+}

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# One process of a distributed fairseq-train, under torchrun, srun or launch.sh.
+# The rank is spelled out because fairseq's own detection fails without a GPU.
+set -euo pipefail
+
+exec "${PYTHON:-python3}" -u -m fairseq_cli.train "$@" \
+  --distributed-init-method env:// --distributed-no-spawn \
+  --distributed-rank "${RANK:-$SLURM_PROCID}" --device-id "${LOCAL_RANK:-$SLURM_LOCALID}"

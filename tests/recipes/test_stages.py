@@ -1,0 +1,102 @@
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+import torch
+
+import pointer_generator_src.tasks  # noqa: F401
+
+from ..files import ROOT, lines_of, write_lines
+from .running import recipe, write_corpus, write_program
+
+
+def history(folder):
+    state = torch.load(folder / "checkpoints" / "checkpoint_last.pt")
+    return [entry["num_updates"] for entry in state["optimizer_history"]]
+
+
+def test_every_document_gets_its_line(run):
+    assert [bool(line) for line in lines_of(run / "summaries.txt")] == [
+        True,
+        False,
+        True,
+        True,
+        True,
+    ]
+    assert json.loads((run / "scores.json").read_text())["count"] == 5
+    assert (run / "model" / "pieces.model").is_file()
+
+
+def test_the_tiny_preset_learns_the_built_in_corpus(work):
+    assert json.loads((work / "scores.json").read_text())["rouge1"] > 95
+
+
+def test_a_rerun_redoes_nothing_even_after_a_move(run, corpus):
+    assert recipe("xsum", corpus, run, TOKENIZER="pieces").count("is up to date") == 3
+
+
+def test_more_updates_resume_even_from_half_a_copy(run):
+    last = run / "checkpoints" / "checkpoint_last.pt"
+    last.write_bytes(last.read_bytes()[:9000])
+    recipe("train", run, UPDATES=6, PRESET="")  # the folder remembers its preset
+    assert history(run) == [4, 6]
+    assert "run generate.sh" in recipe("evaluate", run, status=2)
+
+
+def test_other_settings_start_afresh_and_keep_the_earlier_run(run):
+    assert "checkpoints.1" in recipe("train", run, "--lr", "0.01")
+    assert history(run) == [4] and (run / "checkpoints.1" / "model" / "settings.json").is_file()
+
+
+def test_other_data_is_never_mixed_with_old_results(run, tmp_path):
+    recipe("prepare", write_corpus(tmp_path / "other", pairs=61), run, TOKENIZER="pieces")
+    assert not (run / "summaries.txt").exists() and not (run / "scores.json").exists()
+    assert "run train.sh" in recipe("generate", run, status=2)
+
+
+def test_other_search_settings_generate_again_and_shards_merge_in_order(run):
+    before = lines_of(run / "summaries.txt")
+    assert "up to date" not in recipe("generate", run, BATCH_SIZE=2, PROCESSES=2)
+    assert lines_of(run / "summaries.txt") == before
+
+
+@pytest.mark.parametrize("stage", ["train", "generate"])
+def test_a_failure_inside_a_pipe_stops_the_recipe(run, stage):
+    assert "unrecognized arguments: --nonsense" in recipe(stage, run, "--nonsense", status=2)
+    assert not (run / "summaries.txt").exists()
+
+
+def test_bad_data_stops_the_recipe_and_spoils_nothing(run, corpus, tmp_path):
+    broken = shutil.copytree(corpus, tmp_path / "broken")
+    write_lines(broken / "train.summary", ["one"])
+    assert "has 60 lines but" in recipe("xsum", broken, run, status=2)
+    assert "up to date" in recipe("generate", run)
+
+
+def test_mistakes(corpus, tmp_path):
+    assert "one of: tiny xsum" in recipe("prepare", corpus, tmp_path, status=2, PRESET="huge")
+    assert "run prepare.sh" in recipe("train", tmp_path, status=2)
+    assert "colon" in recipe("xsum", corpus, tmp_path / "a:b", status=2)
+    (tmp_path / "prepared").mkdir()
+    assert "not ours" in recipe("prepare", corpus, tmp_path, status=2)
+
+
+@pytest.mark.parametrize(
+    ("missing", "message"), [("python", "Python 3.11 or later"), ("c++", "C++ compiler")]
+)
+def test_set_up_says_what_is_missing(tmp_path, missing, message):
+    (tmp_path / "scripts").mkdir()
+    for name in ("scripts/setup.sh", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path / name)
+    write_program(tmp_path / "bin" / "python3", f"exit {int(missing == 'python')}")
+    for name in ("bash", "dirname", "cksum"):
+        os.symlink(shutil.which(name), tmp_path / "bin" / name)
+    result = subprocess.run(
+        [tmp_path / "scripts/setup.sh"],
+        env={"PATH": str(tmp_path / "bin")},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 2 and message in result.stderr
