@@ -1,1 +1,1 @@
-"""Timings beside other engines. Run each module with `python -m benchmarks.NAME --help`."""
+"""Timings beside other engines. Run `python -m benchmarks --help` in the checkout."""

@@ -78,3 +78,12 @@ def describe_machine() -> None:
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
         f"torch {version('torch')}"
     )
+
+
+def has_fast_bf16(device: str) -> bool:
+    """Asked in another process, because a child's peak memory starts from its parent's."""
+    program = (
+        "import torch; from pointer_generator_src.models.hardware import has_bf16\n"
+        f"print(has_bf16(torch.device({device!r})))"
+    )
+    return "True" in run(sys.executable, "-c", program).output.split()

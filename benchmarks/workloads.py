@@ -1,6 +1,7 @@
 """The model and the documents that the benchmarks share."""
 
 import random
+import sys
 from itertools import chain, islice
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS, mark_source, split_words
 from pointer_generator_src.text.vocabulary import Vocabulary
 
-from .harness import OURS, run_fairseq
+from .harness import OURS, ROOT, Run, run, run_fairseq
 
 WORDS, MARKERS = 10_000, 1_000
 BEAM, OUTPUT_TOKENS, BATCH = 6, 24, 32
@@ -70,3 +71,27 @@ def write_untrained_model(folder: Path, vocabulary: Vocabulary) -> Path:
         *"--disable-validation --no-epoch-checkpoints --no-save-optimizer-state".split(),
     )
     return folder / "checkpoint_last.pt"
+
+
+def run_stage(stage: str, settings: str, *arguments: object) -> Run:
+    return run(
+        "env",
+        f"PYTHON={sys.executable}",
+        *settings.split(),
+        ROOT / "scripts" / f"{stage}.sh",
+        *arguments,
+    )
+
+
+def prepare_reuters(data: Path, folder: Path) -> Path:
+    """Lower-cased, as its headlines are in capitals; 4,000 words, and sources cut to 100."""
+    (folder / "lower").mkdir()
+    for path in (*data.glob("*.document"), *data.glob("*.summary")):
+        write_lines(folder / "lower" / path.name, [line.lower() for line in read_lines(path)])
+    run_stage(
+        "prepare",
+        "PRESET=xsum VOCABULARY_SIZE=4000 MAX_SOURCE_TOKENS=100",
+        folder / "lower",
+        folder / "work",
+    )
+    return folder / "work"

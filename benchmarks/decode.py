@@ -1,0 +1,125 @@
+"""Decoding: the example, our plugin on the same command line, our own search, and CTranslate2."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pointer_generator_src.text.markers import restore, split_words
+
+from . import workloads
+from .harness import OURS, Run, alternate, example_folder, median, print_table, run, run_fairseq
+
+EXAMPLE, PEER = "the example", "CTranslate2, int8"
+
+
+def _report(result: Run) -> dict[str, Any]:
+    """What benchmarks.engine printed, or the same read from fairseq-interactive's output."""
+    printed = re.findall(r'^\{"seconds".*', result.output, re.MULTILINE)
+    if printed:
+        return json.loads(printed[0])
+    return {
+        "seconds": float(re.findall(r"translation time: ([0-9.]+)", result.output)[-1]),
+        "marked": re.findall(r"^H-\d+\t\S+\t(.*)$", result.output, re.MULTILINE),
+    }
+
+
+def _summaries(result: Run, documents: list[str]) -> list[str]:
+    report = _report(result)
+    if "summaries" in report:
+        return report["summaries"]
+    pairs = zip(report["marked"], documents, strict=True)
+    return [" ".join(restore(split_words(marked), split_words(text))) for marked, text in pairs]
+
+
+def _peer_sides(
+    engine: Callable[..., Run], model: Path, device: str
+) -> dict[str, Callable[[], Run]]:
+    """CTranslate2 with the split that is fastest for all the documents, and with one worker."""
+    cores = os.cpu_count() or 1
+    splits = [(1, cores, workloads.BATCH)]
+    if device == "cpu":
+        splits += [(cores, 1, batch) for batch in (2, 4, 8, 16)]
+    sides = {split: partial(engine, model, device, *split) for split in splits}
+    seconds = {split: _report(side())["seconds"] for split, side in sides.items()}
+    print(
+        f"CTranslate2's seconds by (workers, threads, batch): { {k: round(v, 2) for k, v in seconds.items()} }"
+    )
+    return {
+        PEER: sides[min(seconds, key=seconds.__getitem__)],
+        f"{PEER}, one worker": sides[splits[0]],
+    }
+
+
+def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds: int) -> None:
+    """On that many real articles, or with None on the fixed workload."""
+    vocabulary = workloads.build_vocabulary(xsum)
+    if articles is None:
+        documents = workloads.synthetic_documents(vocabulary, workloads.BATCH, 380, 480)
+    else:
+        documents = workloads.real_documents(xsum, articles)
+    raw = workloads.write_lines(folder / "raw", documents)
+    marked = workloads.write_marked(folder / "marked", documents, vocabulary)
+    checkpoint, model = workloads.write_untrained_model(folder, vocabulary), folder / "model"
+    python = partial(run, sys.executable, "-m")
+    python("pointer_generator_src.cli", "export", checkpoint, "--data", folder, "--out", model)
+    python("benchmarks.ctranslate2_peer", model, folder / "peer")
+
+    interactive = partial(
+        run_fairseq,
+        "interactive",
+        *(folder, "--path", checkpoint, "--input", marked, "-s", "src", "-t", "tgt"),
+        *("--beam", workloads.BEAM, "--batch-size", workloads.BATCH, "--buffer-size", 200),
+        *("--min-len", workloads.OUTPUT_TOKENS, "--max-len-b", workloads.OUTPUT_TOKENS),
+        *(
+            "--unkpen",
+            "inf",
+            "--distributed-world-size",
+            1,
+            *(["--cpu"] if device == "cpu" else []),
+        ),
+    )
+    engine = partial(python, "benchmarks.engine")
+    sides: dict[str, Callable[[], Run]] = {
+        EXAMPLE: partial(interactive, "--user-dir", example_folder() / "pointer_generator_src"),
+        "ours, the same command": partial(interactive, "--user-dir", OURS),
+        "ours, Summarizer, fp32": partial(engine, "ours", raw, model, device, "fp32"),
+        "ours, Summarizer, auto": partial(engine, "ours", raw, model, device, "auto"),
+        **_peer_sides(partial(engine, "ctranslate2", raw), folder / "peer", device),
+    }
+    runs = alternate(sides, rounds)
+
+    seconds = {name: median(found, lambda r: _report(r)["seconds"]) for name, found in runs.items()}
+    expected = _summaries(runs[EXAMPLE][0], documents)
+    rows = [
+        (
+            "",
+            "seconds",
+            "x the example",
+            "x CTranslate2",
+            "one document, s",
+            "whole command, s",
+            "peak MB",
+            "same",
+        )
+    ]
+    for name, found in runs.items():
+        warm = "one" in _report(found[0])
+        same = sum(map(str.__eq__, _summaries(found[0], documents), expected))
+        rows.append(
+            (
+                name,
+                f"{seconds[name]:.2f}",
+                f"{seconds[EXAMPLE] / seconds[name]:.2f}",
+                f"{seconds[PEER] / seconds[name]:.2f}",
+                f"{median(found, lambda r: _report(r)['one']):.2f}" if warm else "",
+                "" if warm else f"{median(found, lambda r: r.seconds):.1f}",
+                f"{median(found, lambda r: r.megabytes):.0f}",
+                "" if name.startswith(PEER) else f"{same}/{len(documents)}",
+            )
+        )
+    print_table(f"Decoding {len(documents)} {'real' if articles else 'synthetic'} documents", rows)
