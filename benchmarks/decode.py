@@ -46,9 +46,8 @@ def _peer_sides(
         splits += [(cores, 1, batch) for batch in (2, 4, 8, 16)]
     sides = {split: partial(engine, model, device, *split) for split in splits}
     seconds = {split: _report(side())["seconds"] for split, side in sides.items()}
-    print(
-        f"CTranslate2's seconds by (workers, threads, batch): { {k: round(v, 2) for k, v in seconds.items()} }"
-    )
+    shown = {split: round(value, 2) for split, value in seconds.items()}
+    print(f"CTranslate2's seconds by (workers, threads, batch): {shown}")
     return {
         PEER: sides[min(seconds, key=seconds.__getitem__)],
         f"{PEER}, one worker": sides[splits[0]],

@@ -16,7 +16,7 @@ from fairseq import checkpoint_utils, models
 from fairseq.data import Dictionary
 from torch.overrides import TorchFunctionMode
 
-from .decoding.options import SearchOptions
+from .decoding.options import USER_OPTIONS, SearchOptions
 from .models.base import PointerModel
 from .models.dictionary import require_joined
 from .models.transformer import TransformerPointerGenerator
@@ -28,7 +28,6 @@ from .text.tokenizers import Tokenizer, load_tokenizer
 
 FORMAT_VERSION = 1
 SETTINGS, WEIGHTS, DICTIONARY = "settings.json", "model.safetensors", "dict.txt"
-_STORED_SEARCH = ("beam", "min_length", "max_length", "length_penalty", "no_repeat_ngram_size")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class ModelFolder:
     search: SearchOptions
 
     def save(self, path: Path) -> None:
-        with atomic_folder(path, mark=WEIGHTS) as folder:
+        with atomic_folder(path, _is_model_folder) as folder:
             # named_parameters lists a tied weight once, as safetensors needs.
             weights = {
                 name: value.detach().contiguous() for name, value in self.model.named_parameters()
@@ -51,7 +50,7 @@ class ModelFolder:
                 "format_version": FORMAT_VERSION,
                 "architecture": TRANSFORMER,
                 "model": asdict(self.model.settings),
-                "search": {name: getattr(self.search, name) for name in _STORED_SEARCH},
+                "search": {name: getattr(self.search, name) for name in USER_OPTIONS},
                 "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
             }
             (folder / SETTINGS).write_text(json.dumps(settings, indent=2) + "\n")
@@ -142,6 +141,12 @@ class _SkipRandomWeights(TorchFunctionMode):
         if getattr(func, "__name__", "") in ("uniform_", "normal_", "kaiming_uniform_"):
             return args[0] if args else kwargs["tensor"]
         return func(*args, **(kwargs or {}))
+
+
+def _is_model_folder(path: Path) -> bool:
+    """Other libraries' folders have files of the same names."""
+    settings = (path / SETTINGS).read_bytes() if (path / SETTINGS).is_file() else b""
+    return b'"format_version"' in settings and WEIGHTS.encode() in settings
 
 
 def _digest(path: Path) -> str:

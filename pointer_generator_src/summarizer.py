@@ -13,7 +13,7 @@ from . import tasks  # noqa: F401  (fairseq registers nothing from a --user-dir 
 from .corpora.reading import read_documents
 from .corpora.records import ReadOptions
 from .decoding.beams import Hypothesis
-from .decoding.options import SearchOptions
+from .decoding.options import USER_OPTIONS, SearchOptions
 from .decoding.precision import set_precision_
 from .decoding.workers import search_all
 from .model_folder import ModelFolder
@@ -73,6 +73,8 @@ class Summarizer:
         row. `options` override the model's own beam, min_length, max_length, length_penalty and
         no_repeat_ngram_size.
         """
+        for name in options.keys() - USER_OPTIONS:
+            raise InputError(f"{name} is not one of the options: {', '.join(USER_OPTIONS)}")
         chosen = replace(self.options, **options)
         texts: list[str] = []
         size = 0

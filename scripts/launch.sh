@@ -43,18 +43,27 @@ use_one_gpu() {
 }
 
 # Runs the command PROCESSES times at once, with the process's number as its first argument.
+# Once a rank of a training run fails, the others would only wait for it, so they are stopped.
 in_parallel() {
-  local index pid pids=() status=0
+  local index pids=() status=0
   for ((index = 0; index < PROCESSES; index++)); do
     # Without this, bash has its background jobs ignore Ctrl-C.
     (trap - INT && "$1" "$index" "${@:2}") &
     pids+=($!)
   done
-  for pid in "${pids[@]}"; do wait "$pid" || status=$?; done
+  while ((${#pids[@]})); do
+    sleep 0.1
+    for index in "${!pids[@]}"; do
+      kill -0 "${pids[index]}" 2>/dev/null && continue
+      wait "${pids[index]}" || status=$?
+      unset 'pids[index]'
+      if ((status && ${#pids[@]})) && [[ $1 == local_rank ]]; then kill "${pids[@]}" 2>/dev/null || true; fi
+    done
+  done
   return "$status"
 }
 
-local_rank() { RANK=$1 LOCAL_RANK=$1 "${@:2}"; }
+local_rank() { RANK=$1 LOCAL_RANK=$1 exec "${@:2}"; }
 
 # fairseq-train, in $world_size processes.
 fairseq-train() {

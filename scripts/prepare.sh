@@ -8,8 +8,10 @@ data=$1
 use_work_folder "$2"
 : "${PRESET:=xsum}"
 load_preset
-[[ ! -e $prepared || -f $prepared/stamp ]] ||
-  fail "$prepared exists and is not ours to replace; choose another WORK"
+for name in "$prepared" "$work"/{summaries.txt,scores.json}; do
+  [[ ! -e $name || -f $prepared/stamp ]] ||
+    fail "$name exists and is not ours to replace; choose another WORK"
+done
 
 new=$work/.prepared.partial
 rm -rf "$new"

@@ -3,6 +3,9 @@
 # The rank is spelled out because fairseq's own detection fails without a GPU.
 set -euo pipefail
 
+device=${LOCAL_RANK:-$SLURM_LOCALID}
+[[ ${CUDA_VISIBLE_DEVICES:-,} == *,* ]] || device=0 # the scheduler gave this task one GPU
+
 exec "${PYTHON:-python3}" -u -m fairseq_cli.train "$@" \
   --distributed-init-method env:// --distributed-no-spawn \
-  --distributed-rank "${RANK:-$SLURM_PROCID}" --device-id "${LOCAL_RANK:-$SLURM_LOCALID}"
+  --distributed-rank "${RANK:-$SLURM_PROCID}" --device-id "$device"

@@ -24,6 +24,17 @@ repair_checkpoints() {
 }
 is_whole() { "$PYTHON" -m zipfile --list "$1" &>/dev/null; }
 
+# The user's flags, less those that cannot change the model.
+flags_that_matter() {
+  while (($#)); do
+    case $1 in
+      --log-format | --log-interval | --log-file | --num-workers | --tensorboard-logdir) shift ;;
+      *) printf ' %s' "$1" ;;
+    esac
+    shift || true
+  done
+}
+
 show_validations() {
   local line
   while IFS= read -r line; do
@@ -50,7 +61,7 @@ settings=(
   --seed "$SEED"
 )
 stamp="$(<"$prepared/stamp")
-${settings[*]} $*
+${settings[*]}$(flags_that_matter "$@")
 $BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"
 
 # The same tokens for each update, however many processes share them.
@@ -75,14 +86,24 @@ fi
 
 # Checkpoints from other data or settings are never resumed, and never deleted. Raising UPDATES
 # alone does resume, as it changes nothing about the updates already made.
-if [[ -e $checkpoints ]] &&
-  ! { stamp_matches "$checkpoints/stamp" "$stamp" && (($(<"$checkpoints/updates") <= UPDATES)); }; then
-  number=1
-  while [[ -e $checkpoints.$number ]]; do number=$((number + 1)); done
-  mv "$checkpoints" "$checkpoints.$number"
-  [[ ! -e $work/model ]] || mv "$work/model" "$checkpoints.$number/model"
-  rmdir "$checkpoints.$number" 2>/dev/null ||
+can_resume() { stamp_matches "$1/stamp" "$stamp" && (($(<"$1/updates") <= UPDATES)); }
+
+if ! can_resume "$checkpoints"; then
+  rm -f "$work"/{summaries.txt,summaries.stamp,scores.json}
+  if [[ -f $checkpoints/stamp && -z $(find "$checkpoints" -name '*.pt') ]]; then
+    rm -r "$checkpoints" # that run failed before it saved anything
+  elif [[ -e $checkpoints ]]; then
+    number=1
+    while [[ -e $checkpoints.$number ]]; do number=$((number + 1)); done
+    mv "$checkpoints" "$checkpoints.$number"
     echo "the data or settings have changed; the earlier run is now in $checkpoints.$number"
+  fi
+  for earlier in "$checkpoints".[0-9]*; do
+    if [[ ! -e $checkpoints ]] && can_resume "$earlier"; then
+      mv "$earlier" "$checkpoints"
+      echo "going back to the run in $earlier, which has these settings"
+    fi
+  done
 fi
 
 if is_finished; then
@@ -90,6 +111,9 @@ if is_finished; then
 else
   mkdir -p "$checkpoints"
   rm -f "$checkpoints/finished" "$work"/{summaries.txt,summaries.stamp,scores.json}
+  # With these, `pgsum export --data` can take this folder after the prepared data has changed.
+  cp "$prepared"/bin/{dict.src.txt,tokenizer.json} "$checkpoints"
+  [[ ! -f $prepared/bin/pieces.model ]] || cp "$prepared/bin/pieces.model" "$checkpoints"
   write_stamp "$checkpoints/updates" "$UPDATES"
   write_stamp "$checkpoints/stamp" "$stamp"
   repair_checkpoints

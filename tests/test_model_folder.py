@@ -70,15 +70,19 @@ def test_saving_never_deletes_what_is_not_ours(folder, tmp_path):
     loaded = ModelFolder.load(folder)
     loaded.save(folder)
     assert (folder / "notes.txt").read_text() == "mine"
+    (tmp_path / "model.safetensors").write_text("another library's")
     with pytest.raises(InputError, match="choose another name"):
         loaded.save(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.safetensors"]
 
 
 def test_checkpoints_that_cannot_be_exported(data, checkpoint, tmp_path):
     cut = shutil.copy(checkpoint, tmp_path / "cut.pt")
     cut.write_bytes(cut.read_bytes()[:5000])
+    (renamed := tmp_path / "renamed").mkdir()
+    (renamed / "dict.src.txt").write_text((data / "dict.src.txt").read_text().replace("w", "v"))
     for path, folder, message in [
+        (checkpoint, renamed, "another dictionary"),
         (cut, data, "not a whole fairseq checkpoint"),
         (checkpoint, tmp_path / "nowhere", "holds no dict"),
         (checkpoint, write_data(tmp_path, markers=0), "does not fit"),

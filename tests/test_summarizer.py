@@ -83,8 +83,11 @@ def test_files_and_options(summarizer, tmp_path):
         ([SIGNING, None], {}, "document 2 is a NoneType"),
         (["a" * 10_000_001], {}, "at most"),
         ([], {"beam": 0}, "beam"),
+        ([], {"beam": 2.0}, "whole number"),
+        ([], {"max_len": 3}, "max_len is not one of"),
+        ([SIGNING], {"min_length": 300, "max_length": 300, "no_repeat_ngram_size": 1}, "a repeat"),
     ],
-    ids=["type", "size", "option"],
+    ids=range(6),
 )
 def test_mistakes(summarizer, documents, options, message):
     with pytest.raises(InputError, match=message):

@@ -78,7 +78,7 @@ def summarize(args: argparse.Namespace) -> None:
                 line = mark_copies(result) if args.mark else result.summary
             print(line, file=output, flush=True)
     if truncated and not args.json:
-        warn(f"{truncated} documents were longer than the model reads; --json says which")
+        warn(f"the model read only the start of {truncated} of the documents; --json says which")
 
 
 def add_commands(commands: Any) -> None:

@@ -43,14 +43,24 @@ def _candidates(header: Sequence[str], role: str, wanted: Wanted) -> list[int]:
     return []
 
 
-def header_score(row: Sequence[str], wanted: Wanted) -> tuple[int, int, int]:
-    """Higher for a likelier header: roles that it names, its filled cells, and brevity."""
-    found = [_candidates(row, role, wanted) for role in wanted]
-    if not any(found):
-        return (0, 0, 0)
-    roles = len({columns[0] for columns in found if columns})
-    words = sum(len(_words(row[columns[0]])) for columns in found if columns)
-    return roles, sum(bool(cell.strip()) for cell in row), -words
+def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[tuple[int, ...], int]:
+    """The score and the index of the likeliest header among a table's first rows.
+
+    The score is the roles that the row names, its filled cells, and how short its names are.
+    """
+    scores, widest = [], 0
+    for row in rows:
+        found = {columns[0] for role in wanted if (columns := _candidates(row, role, wanted))}
+        filled = sum(bool(cell.strip()) for cell in row)
+        words = sum(len(_words(row[column])) for column in found)
+        # Titles are narrower than the table. Below a row as wide, "A sad story" is only data.
+        if found and (filled > widest or len(found) > 1 or filled == words == 1):
+            scores.append((len(found), filled, -words))
+        else:
+            scores.append((0, sum(0 < len(cell) < 40 for cell in row), 0))
+        widest = max(widest, filled)
+    best = max(scores, default=(0, 0, 0))
+    return best, scores.index(best) if scores else 0
 
 
 def choose_columns(header: Sequence[str], wanted: Wanted, place: object) -> list[int]:

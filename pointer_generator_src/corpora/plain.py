@@ -8,7 +8,7 @@ import chardet
 from ..text.errors import warn
 from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines, too_long
 
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # What spreadsheets write without being asked. Code pages that differ from cp1252 in only a few
 # letters cannot be told from it, and a wrong guess would turn £ into Ł: they need --encoding.
 SPREADSHEET = (*UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5")
@@ -20,7 +20,7 @@ def detect_encoding(path: Path, candidates: Iterable[str], sample_bytes: int) ->
     found = chardet.detect(
         sample, max_bytes=sample_bytes, include_encodings=candidates, no_match_encoding="utf-8"
     )
-    encoding = (found["encoding"] or "utf-8").lower()
+    encoding = (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")
     if encoding not in UNICODE:
         warn(f"{path} is not UTF-8 and is read as {encoding}; if that is wrong, pass --encoding")
     return encoding

@@ -38,7 +38,10 @@ def read_corpus(path: Path, options: ReadOptions) -> Iterator[Record]:
     if tables:
         return (record for table in tables for record in _read_pairs(*table, options))
     by_suffix = defaultdict(list)
-    for folder, _, names in sorted(os.walk(path)):
+    for folder, below, names in os.walk(path):
+        # A work folder inside the corpus has files named test.summary.
+        ours = [name for name in below if Path(folder, name, "stamp").exists()]
+        below[:] = sorted(name for name in below if name not in ours and not name.startswith("."))
         for name in sorted(name for name in names if not name.startswith(".")):
             by_suffix[os.path.splitext(name)[1].lower()].append(Path(folder, name))
     if by_suffix[".story"]:

@@ -10,13 +10,13 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
 from ..text.errors import InputError, warn
 from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines, too_long
-from .columns import Wanted, choose_columns, header_score
+from .columns import Wanted, choose_columns, find_header
 from .plain import SPREADSHEET, detect_encoding, text_lines
 
 Rows = Iterator[list[str]]
@@ -35,14 +35,6 @@ def _text(cell: Any) -> str:
 
 def _frame_rows(frame: Any) -> Rows:
     return ([_text(cell) for cell in row] for row in frame.to_numpy().tolist())
-
-
-def _best_header(rows: list[list[str]], wanted: Wanted) -> tuple[tuple[int, ...], int]:
-    """The score and index of the likeliest header. Failing any, the first of the widest rows."""
-    scores = [
-        (*header_score(row, wanted), sum(0 < len(cell) < 40 for cell in row)) for row in rows
-    ] or [(0, 0, 0, 0)]
-    return max(scores), scores.index(max(scores))
 
 
 def _read_delimited(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
@@ -84,33 +76,41 @@ def _read_delimited(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
 
     try:
         previews = {s: preview(s) for s in ("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|")}
-        separator = max(previews, key=lambda s: _best_header(previews[s], wanted)[0])
-        above = _best_header(previews[separator], wanted)[1]
+        separator = max(previews, key=lambda s: find_header(previews[s], wanted)[0])
+        above = find_header(previews[separator], wanted)[1]
         header = previews[separator][above] if previews[separator] else []
         yield header
-        quoting = _quoting(path, encoding, separator)
+        quoting = _quoting(path, encoding, separator, above)
         yield from islice(read(quoting), 1, None)
     except UnicodeError:
         deque(read_lines(path, encoding), 0)  # raises an error that names the line
         raise
+    except (csv.Error, pandas.errors.ParserError) as error:
+        raise InputError(f"{path} cannot be read as a table ({error}); save it again") from None
 
 
-def _quoting(path: Path, encoding: str, separator: str) -> int:
+def _quoting(path: Path, encoding: str, separator: str, above: int) -> int:
     """Check the quotes. Programs write TSV both with CSV's quoting and with none."""
     with open(path, encoding=encoding, newline="") as stream:
-        reader, line = csv.reader(stream, delimiter=separator, strict=True), 1
+        reader, line, rows = csv.reader(stream, delimiter=separator, strict=True), 1, 0
         try:
             for _ in reader:
-                line = reader.line_num + 1
+                line, rows = reader.line_num + 1, rows + 1
         except csv.Error as error:
-            if "field limit" in str(error):
-                raise too_long(f"{path}, line {line}") from None
             if separator == "\t":
                 return csv.QUOTE_NONE
+            if "field limit" in str(error):
+                raise too_long(f"{path}, line {line}") from None
             raise InputError(
                 f"{path}, line {line}: a cell's double quotes do not match ({error}); quote the "
                 'whole cell, and write each " inside it twice'
             ) from None
+        if separator == "\t" and rows < reader.line_num:
+            # Quotes joined some lines. If every line is a whole row, they were only text.
+            stream.seek(0)
+            tabs = {text.count("\t") for text in islice(stream, above, None) if text.strip()}
+            if len(tabs) == 1 and tabs != {0}:
+                return csv.QUOTE_NONE
     return csv.QUOTE_MINIMAL
 
 
@@ -130,7 +130,7 @@ def _read_spreadsheet(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
     except CalamineError as error:
         raise InputError(f"{path} is not a readable spreadsheet ({error}); save it again") from None
     sheets = {name: list(_frame_rows(frame)) for name, frame in frames.items()}
-    headers = {name: _best_header(rows[:_HEADER_ROWS], wanted) for name, rows in sheets.items()}
+    headers = {name: find_header(rows[:_HEADER_ROWS], wanted) for name, rows in sheets.items()}
     best = max(headers, key=lambda name: headers[name][0])
     rows = sheets[best][headers[best][1] :]
     for name, (score, above) in headers.items():
@@ -203,9 +203,16 @@ def read_table(path: Path, wanted: Wanted, encoding: str | None, announce: bool 
     if announce:
         uses = (f"{role} = {header[i].strip()!r}" for role, i in zip(wanted, columns, strict=True))
         print(f"columns of {path.name}: {', '.join(uses)}", file=sys.stderr)
+    blanks = 0
     for number, row in enumerate(rows, 1):
         cells = [row[index] if index < len(row) else "" for index in columns]
         if max(map(len, cells)) > MAX_DOCUMENT_CHARACTERS:
             raise too_long(f"{path}, row {number}")
-        if row != header:  # as when files were joined with cat
-            yield cells if any(map(str.strip, row)) else []
+        if not any(map(str.strip, row)):
+            blanks += 1
+        elif row != header:  # as when files were joined with cat
+            # With one column, a blank row between others is the only way to write an empty text.
+            yield from repeat([""] if len(header) == 1 else [], blanks)
+            blanks = 0
+            yield cells
+    yield from repeat([], blanks)

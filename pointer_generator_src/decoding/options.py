@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Integral
 
 from ..text.errors import InputError
 
 MAX_BEAM = 256
+USER_OPTIONS = ("beam", "min_length", "max_length", "length_penalty", "no_repeat_ngram_size")
 PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 
 
@@ -30,6 +32,8 @@ class SearchOptions:
             ("length_penalty", -10, 10),
             ("no_repeat_ngram_size", 0, math.inf),
         ):
+            if name != "length_penalty" and not isinstance(getattr(self, name), Integral):
+                raise InputError(f"{name.replace('_', '-')} must be a whole number")
             if not low <= getattr(self, name) <= high:
                 allowed = f"from {low} to {high}" if high < math.inf else f"at least {low}"
                 raise InputError(

@@ -9,6 +9,7 @@ from ..models.base import PointerModel
 from ..pointer.mixture import PointerOutput, copy_shares, search_log_probabilities
 from ..pointer.repetition import block_repeats_
 from ..text.codec import EOS, PAD, UNK
+from ..text.errors import InputError
 from .beams import Beams, Finished, Hypothesis
 from .options import SearchOptions
 
@@ -80,6 +81,11 @@ def search(model: PointerModel, source: Tensor, options: SearchOptions) -> list[
         length, best = candidates.tokens.size(2), candidates.totals.amax(1).tolist()
         rows = [row for row, result in enumerate(pending) if not result.is_done(length, best[row])]
         if not rows:
+            if not all(result.hypotheses for result in results):
+                raise InputError(
+                    "no summary is long enough without a repeat; lower the minimum length, or "
+                    "raise no-repeat-ngram-size"
+                )
             return [result.hypotheses for result in results]
         kept = torch.tensor(rows, device=device)
         beams = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]

@@ -37,7 +37,9 @@ class DecoderState(Protocol):
 
 
 def make_training_safe(args: Any) -> None:
-    """For architecture functions: overrule two of fairseq-train's options that break runs."""
+    """For architecture functions: deal with the options of fairseq-train that break runs."""
+    if getattr(args, "bf16", False) and not hasattr(args, "_name"):  # on a command line
+        raise ValueError("to fairseq, --bf16 means a TPU; use --autocast bf16")
     if hasattr(args, "required_batch_size_multiple"):
         # Recent fairseq drops the last batch unless its size is such a multiple. Our encoders pack
         # tokens, so the number of documents in a batch does not affect their speed.

@@ -1,5 +1,6 @@
 """Where a dictionary's words end and its position markers begin."""
 
+import hashlib
 import logging
 import re
 
@@ -21,6 +22,14 @@ def require_joined(source: Dictionary, target: Dictionary) -> None:
             "a pointer-generator needs a joined dictionary; "
             "run fairseq-preprocess with --joined-dictionary"
         )
+
+
+def check_digest(dictionary: Dictionary, stored: str | None) -> str:
+    """Checkpoints keep this, as any other dictionary of the same size would load."""
+    digest = hashlib.sha256("\n".join(dictionary.symbols).encode()).hexdigest()
+    if stored not in (None, digest):
+        raise ValueError("the checkpoint was trained with another dictionary; give its own data")
+    return digest
 
 
 def count_markers(dictionary: Dictionary, stated: int | None, trust: bool) -> int:

@@ -3,7 +3,7 @@
 import io
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
@@ -119,14 +119,10 @@ def atomic_output(path: PathLike) -> Iterator[TextIO]:
 
 
 @contextmanager
-def atomic_folder(path: PathLike, mark: str) -> Iterator[Path]:
-    """Like `atomic_output`. It replaces a folder only if that is empty or holds the file `mark`."""
+def atomic_folder(path: PathLike, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
+    """Like `atomic_output`. It replaces a folder only if that is empty or `is_ours`."""
     final = Path(path).resolve()
-    if (
-        final.exists()
-        and not (final / mark).is_file()
-        and (final.is_file() or any(final.iterdir()))
-    ):
+    if final.is_file() or (final.is_dir() and any(final.iterdir()) and not is_ours(final)):
         raise InputError(f"{path} exists and was not made by this command; choose another name")
     partial, old = (
         final.with_name(f".{final.name}.{os.getpid()}.{end}") for end in ("partial", "old")

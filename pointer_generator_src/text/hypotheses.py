@@ -52,6 +52,6 @@ def _join_by_id(
         )
     if skipped:
         warn(
-            f"{target} has no hypothesis for {len(skipped)} documents (the first on line "
+            f"{target} has no hypothesis for {len(skipped)} of the documents (the first on line "
             f"{skipped[0]} of {source}); each gets an empty line"
         )

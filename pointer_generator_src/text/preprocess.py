@@ -36,12 +36,13 @@ def mark_pairs(
         yield marked, mark_target(target, markers)
     if all_unknown:
         warn(
-            f"{name}: {len(all_unknown)} documents (the first on line {all_unknown[0]}) hold only "
-            "unknown words; the vocabulary is probably for another language, case or tokenization"
+            f"{name}: {len(all_unknown)} document(s) (the first on line {all_unknown[0]}) hold "
+            "only unknown words; the vocabulary is probably for another language, case or "
+            "tokenization"
         )
     if out_of_reach:
         warn(
-            f"{name}: {len(out_of_reach)} documents (the first on line {out_of_reach[0]}) have "
+            f"{name}: {len(out_of_reach)} document(s) (the first on line {out_of_reach[0]}) have "
             f"unknown words past the last of {vocabulary.markers} markers, which a model cannot "
             f"copy; pass --max-source-words {vocabulary.markers}, or add markers"
         )

@@ -51,6 +51,10 @@ def test_xsum_files_follow_the_official_split(tmp_path, caplog):
             f"[XSUM]INTRODUCTION[XSUM]\nS{name}\n[XSUM]RESTBODY[XSUM]\nC\n"
         )
 
+    (work := folder / "work" / "prepared").mkdir(parents=True)
+    for name in ("stamp", "test.summary"):
+        (work / name).write_text("from an earlier run")
+
     def found():
         return sorted(
             (record.summary.strip(), record.document.split(), record.split)

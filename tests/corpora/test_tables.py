@@ -64,6 +64,30 @@ def test_tsv_without_quoting_keeps_its_quotes(read):
     assert read("a.tsv", content) == [('"We won," he said.', "Win"), ('"Unclosed', "Odd")]
 
 
+def test_stray_quotes_in_a_tsv_merge_no_rows(read):
+    rows = [('"We will win', "a"), ("Second", "b"), ('It is 15"', "c")]
+    assert read("a.tsv", "text\tsummary\n" + "".join("\t".join(row) + "\n" for row in rows)) == rows
+
+
+def test_utf8_after_a_long_ascii_start(read, caplog):
+    assert read("a.csv", "text,summary\n" + f"{'a' * 10**6},b\n" * 18 + "Łódź,£5\n")[-1] == (
+        "Łódź",
+        "£5",
+    )
+    assert not caplog.text
+
+
+def test_a_row_of_data_is_not_taken_for_the_header(tmp_path):
+    (tmp_path / "a.csv").write_text("id,notes\n1,Hello there\n2,A sad story\n3,story\n4,Last\n")
+    with pytest.raises(InputError, match="among 'id', 'notes'"):
+        list(read_documents(tmp_path / "a.csv", False, ReadOptions()))
+
+
+def test_a_single_column_keeps_its_empty_documents(tmp_path):
+    (tmp_path / "a.csv").write_text("Latest articles\ntext\nFirst\n\nThird\n\n\n")
+    assert list(read_documents(tmp_path / "a.csv", False, ReadOptions())) == ["First", "", "Third"]
+
+
 def test_other_formats(read, tmp_path):
     frame = pandas.DataFrame(ROWS[1:], columns=ROWS[0])
     frame.to_parquet(tmp_path / "a.parquet")

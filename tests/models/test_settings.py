@@ -56,6 +56,7 @@ def test_architectures(suffix, width, hidden, heads, dropout, pre_norm):
         ("--share-all-embeddings --decoder-embed-dim 16", "--share-all-embeddings needs equal"),
         ("--adaptive-softmax-cutoff 5,10", "--adaptive-softmax-cutoff"),
         ("--quant-noise-scalar 0.1", "--quant-noise-scalar"),
+        ("--bf16", "--autocast bf16"),
         ("--base-layers 1", "--base-layers"),
         ("--decoder-output-dim 16", "--decoder-output-dim"),
         ("--encoder-xformers-att-config {}", "--encoder-xformers-att-config"),

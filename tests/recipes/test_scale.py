@@ -118,8 +118,9 @@ def pretend_gpus(folder, count):
     python = write_program(
         folder / "bin" / "python",
         f'log="{folder}/calls"',
+        f'stop() {{ until (($(wc -l <"$log") == {count})); do sleep 0.1; done; exit 1; }}',
         f"[[ $* != *device_count* ]] || exec echo {count}",
-        '[[ $* != *fairseq_cli* ]] || { echo "$CUDA_VISIBLE_DEVICES $*" >>"$log"; exit 1; }',
+        '[[ $* != *fairseq_cli* ]] || { echo "$CUDA_VISIBLE_DEVICES $*" >>"$log"; stop; }',
         f'exec "{sys.executable}" "$@"',
     )
     return {"PYTHON": python, "PATH": f"{folder}/bin:{os.environ['PATH']}"}
@@ -136,6 +137,15 @@ def test_the_xsum_batch_is_kept_on_any_number_of_gpus(prepared, tmp_path, gpus):
     )
     assert len(calls) == size == gpus and tokens <= 4096 and updates == 20_000
     assert tokens * frequency * size == pytest.approx(4096 * 4 * 8, rel=0.001)
+
+
+def test_a_failed_rank_stops_the_others(prepared, tmp_path):
+    python = write_program(
+        tmp_path / "python",
+        "[[ $* != *fairseq_cli* ]] || { ((RANK)) || exec sleep 900; echo no memory; exit 1; }",
+        f'exec "{sys.executable}" "$@"',
+    )
+    assert "no memory" in recipe("train", prepared, status=2, **SHARED, PROCESSES=2, PYTHON=python)
 
 
 def test_generation_gives_each_visible_gpu_a_shard(run, tmp_path):

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 import torch
 
-import pointer_generator_src.tasks  # noqa: F401
+from pointer_generator_src.decoding.options import SearchOptions
+from pointer_generator_src.model_folder import ModelFolder
 
 from ..files import ROOT, lines_of, write_lines
 from .running import recipe, write_corpus, write_program
@@ -47,7 +48,16 @@ def test_more_updates_resume_even_from_half_a_copy(run):
 
 def test_other_settings_start_afresh_and_keep_the_earlier_run(run):
     assert "checkpoints.1" in recipe("train", run, "--lr", "0.01")
-    assert history(run) == [4] and (run / "checkpoints.1" / "model" / "settings.json").is_file()
+    assert history(run) == [4]
+    earlier = run / "checkpoints.1"
+    ModelFolder.from_checkpoint(earlier / "checkpoint_best.pt", earlier, SearchOptions())
+
+
+def test_a_mistyped_flag_costs_nothing(run):
+    recipe("train", run, "--log-intervall", "1", status=2)
+    assert (run / "model" / "settings.json").is_file()
+    assert "checkpoints is up to date" in recipe("train", run, "--log-interval", "1")
+    assert not list(run.glob("checkpoints.*"))
 
 
 def test_other_data_is_never_mixed_with_old_results(run, tmp_path):
@@ -79,7 +89,7 @@ def test_mistakes(corpus, tmp_path):
     assert "one of: tiny xsum" in recipe("prepare", corpus, tmp_path, status=2, PRESET="huge")
     assert "run prepare.sh" in recipe("train", tmp_path, status=2)
     assert "colon" in recipe("xsum", corpus, tmp_path / "a:b", status=2)
-    (tmp_path / "prepared").mkdir()
+    write_lines(tmp_path / "summaries.txt", ["mine"])
     assert "not ours" in recipe("prepare", corpus, tmp_path, status=2)
 
 

@@ -148,7 +148,7 @@ def test_fairseq_output_is_joined_by_id(script):
     )
     result = script("post", POST, source="Ann\nskipped\n\na Bob\n", target=log)
     assert result.files["target"] == "Ann\n\n\nBob b\n"
-    assert "no hypothesis for 1 documents (the first on line 2" in result.stderr
+    assert "no hypothesis for 1 of the documents (the first on line 2" in result.stderr
     assert (
         "H-3 is for a document past the end" in script("post", POST, 2, source="Ann\nb\nc\n").stderr
     )

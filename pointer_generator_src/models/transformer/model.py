@@ -16,7 +16,13 @@ from torch import Tensor
 
 from ..base import PointerModel, make_training_safe
 from ..checkpoints import upgrade_weights
-from ..dictionary import build_embedding, count_markers, load_word_vectors, require_joined
+from ..dictionary import (
+    build_embedding,
+    check_digest,
+    count_markers,
+    load_word_vectors,
+    require_joined,
+)
 from .decoder import Decoder
 from .encoder import Encoder
 from .layers import Attention
@@ -132,6 +138,9 @@ def _complete_arguments(args: Any, task: FairseqTask) -> None:
     trust = getattr(args, "trust_marker_count", hasattr(args, "save_dir"))
     stated = getattr(args, "source_position_markers", None)
     args.source_position_markers = count_markers(task.target_dictionary, stated, trust)
+
+    digest = getattr(args, "dictionary_sha256", None)
+    args.dictionary_sha256 = check_digest(task.target_dictionary, digest)
 
     if args.encoder_layers_to_keep or args.decoder_layers_to_keep:
         _prune(args)
