@@ -98,6 +98,12 @@ class Dropout(FairseqDropout):
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
         """Scaled dot-product attention with this dropout on its weights."""
         rate = self.rate
+        if not rate and queries.is_cpu and queries.requires_grad and queries.itemsize == 2:
+            # The backward pass of torch's CPU kernel is seven times slower in bf16.
+            with torch.autocast("cpu", enabled=False):
+                wide = (x.float() for x in (queries, keys, values))
+                bias = None if bias is None else bias.float()
+                return F.scaled_dot_product_attention(*wide, attn_mask=bias).to(queries.dtype)
         if rate in (0, 1) or queries.device.type != "cpu":
             return F.scaled_dot_product_attention(queries, keys, values, bias, rate)
         # With dropout, torch's CPU attention leaves its fused kernel and keeps three float tensors.

@@ -1,4 +1,4 @@
-"""Matrix products for inference. torch's private operators appear only in this file.
+"""Fast matrix products. torch's private operators appear only in this file.
 
 Each fast kernel is tried once before it is trusted, and `F.linear` is the portable path.
 """
@@ -6,6 +6,7 @@ Each fast kernel is tried once before it is trusted, and `F.linear` is the porta
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -36,6 +37,7 @@ _POST_OPERATIONS = {
 }
 _TYPICAL_ROWS = 192  # oneDNN wants a hint to choose a layout; any number of rows works after it
 _FEW_ROWS = 512
+_WORTH_A_KERNEL = 2**26  # multiplications that repay the compiling of a kernel for their shape
 
 # torch plans to remove these tensors. If it does, `_works` notices, and int8 is not offered.
 warnings.filterwarnings("ignore", ".*quantized tensor creation", module=__name__)
@@ -114,3 +116,34 @@ def build_kernel(weight: Tensor, bias: Tensor | None, activation: str, precision
     native = native and (dtype == torch.float32 or has_bf16(weight.device))
     builder = _packed if native and _works(_packed, dtype) else _portable
     return builder(weight.to(dtype), None if bias is None else bias.to(dtype), activation)
+
+
+def _one_dnn(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
+
+
+class _OneDnnLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _one_dnn(x, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight), (for_x, for_weight, for_bias) = ctx.saved_tensors, ctx.needs_input_grad
+        rows, inputs = gradient.reshape(-1, weight.size(0)), x.reshape(-1, weight.size(1))
+        by_weight = None
+        if for_weight:  # oneDNN copies its first operand into row order, so give it the smaller
+            narrow = weight.size(0) <= weight.size(1)
+            by_weight = _one_dnn(rows.T, inputs.T) if narrow else _one_dnn(inputs.T, rows.T).T
+        by_x = _one_dnn(gradient, weight.T) if for_x else None
+        return by_x, by_weight, rows.sum(0) if for_bias else None
+
+
+def trainable_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """`F.linear`. Its fp32 products go to MKL, which leaves AVX-512 unused on AMD's processors."""
+    plain = not (x.is_cpu and x.dtype == weight.dtype == torch.float32)
+    if plain or x.numel() * len(weight) < _WORTH_A_KERNEL or torch.is_autocast_enabled("cpu"):
+        return F.linear(x, weight, bias)
+    fast = x86_vector_bits() > 256 and _works(_packed, torch.float32)
+    return _OneDnnLinear.apply(x, weight, bias) if fast else F.linear(x, weight, bias)

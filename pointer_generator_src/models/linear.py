@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .allocator import reuse_freed_memory
-from .kernels import ACTIVATIONS, Kernel, build_kernel
+from .kernels import ACTIVATIONS, Kernel, build_kernel, trainable_linear
 
 
 class Product(nn.Module):
@@ -23,7 +22,7 @@ class Product(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.precision is None or torch.is_grad_enabled():
-            return ACTIVATIONS[self.activation](F.linear(x, *self.weights()))
+            return ACTIVATIONS[self.activation](trainable_linear(x, *self.weights()))
         kernel = self.kernel
         if kernel is None:
             kernel = self.kernel = build_kernel(*self.weights(), self.activation, self.precision)

@@ -6,6 +6,7 @@ vocabulary come from the plain softmax, corrected at those ids.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -26,7 +27,31 @@ class LossTerms:
     prediction: Tensor  # the most probable id
 
 
-def _first_positions(source: Tensor) -> Tensor:
+class _LookUp(torch.autograd.Function):
+    """From logits [B, T, V]: the log-softmax at `ids`, its sum, its maximum and where that is.
+
+    Left to autograd, this would take five more tensors of that size, and a pass over each.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, ids: Tensor) -> tuple[Tensor, ...]:
+        scores = logits.log_softmax(-1, dtype=torch.float32)
+        best, where = scores.max(-1)
+        ctx.save_for_backward(scores, ids)
+        ctx.mark_non_differentiable(best, where)
+        return scores.gather(2, ids), scores.sum(-1), best, where
+
+    @staticmethod
+    def backward(ctx: Any, by_found: Tensor, by_sum: Tensor, *_: Tensor) -> tuple[Tensor, None]:
+        scores, ids = ctx.saved_tensors
+        by_sum = by_sum[..., None]
+        total = by_found.sum(-1, keepdim=True) + by_sum * scores.size(-1)
+        gradient = scores.exp()
+        torch.addcmul(by_sum, gradient, total, value=-1, out=gradient)
+        return gradient.scatter_add_(2, ids, by_found), None
+
+
+def first_positions(source: Tensor) -> Tensor:
     """For each position of `source` [B, S], the first position that holds the same id."""
     ordered, order = source.sort(dim=1, stable=True)
     return order.gather(1, torch.searchsorted(ordered, source))
@@ -37,10 +62,9 @@ def loss_terms(output: PointerOutput, target: Tensor, never: Sequence[int]) -> L
     source, words = output.source.contiguous(), output.logits.size(-1)
     gate = output.gate.float().nan_to_num(torch.nan, _FORCED_GATE, -_FORCED_GATE)
     generating, copying = F.logsigmoid(gate), F.logsigmoid(-gate)  # [B, T, 1]
-    vocabulary = output.logits.log_softmax(-1, dtype=torch.float32)  # [B, T, V]
 
     # One column for each source position, then one for the target.
-    first = _first_positions(source)
+    first = first_positions(source)
     attention = output.attention.float()
     pooled = torch.zeros_like(attention).scatter_add(
         2, first[:, None].expand_as(attention), attention
@@ -51,7 +75,8 @@ def loss_terms(output: PointerOutput, target: Tensor, never: Sequence[int]) -> L
     )  # [B, T, S + 1]
     excluded = source.new_tensor(never)
     looked_up = torch.cat([ids.clamp(max=words - 1), excluded.expand(*target.shape, -1)], dim=2)
-    found, outside = vocabulary.gather(2, looked_up).split([ids.size(2), len(never)], dim=2)
+    found, summed, best_generated, best_word = _LookUp.apply(output.logits, looked_up)
+    found, outside = found.split([ids.size(2), len(never)], dim=2)
     is_word = ids < words
     generated = generating + found
     copied = copying + torch.cat([pooled, on_target], dim=2).clamp(min=_LEAST_ATTENTION).log()
@@ -61,11 +86,10 @@ def loss_terms(output: PointerOutput, target: Tensor, never: Sequence[int]) -> L
     distinct = ((first == columns) & (source[..., None] != excluded).all(-1))[:, None]  # [B, 1, S]
     gain = ((mixed - generated * is_word)[..., :-1] * distinct).sum(-1)
     count = words - len(never)
-    total = vocabulary.sum(-1) - outside.sum(-1) + count * generating[..., 0] + gain
+    total = summed - outside.sum(-1) + count * generating[..., 0] + gain
     reachable = count + (distinct & (source >= words)[:, None]).sum(-1)
 
     with torch.no_grad():
-        best_generated, best_word = vocabulary.max(-1)
         best_mixed, best_column = mixed[..., :-1].masked_fill(~distinct, -torch.inf).max(-1)
         copies = best_mixed >= best_generated + generating[..., 0]
         prediction = torch.where(copies, source.gather(1, best_column), best_word)
