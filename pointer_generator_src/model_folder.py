@@ -14,6 +14,7 @@ from typing import Any
 import safetensors.torch
 from fairseq import checkpoint_utils, models
 from fairseq.data import Dictionary
+from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from .decoding.options import USER_OPTIONS, SearchOptions
@@ -24,7 +25,8 @@ from .models.transformer.model import NAME as TRANSFORMER
 from .models.transformer.settings import TransformerSettings
 from .text.errors import InputError
 from .text.files import atomic_folder
-from .text.tokenizers import Tokenizer, load_tokenizer
+from .text.saved import load_tokenizer
+from .text.tokenizers import Tokenizer
 
 FORMAT_VERSION = 1
 SETTINGS, WEIGHTS, DICTIONARY = "settings.json", "model.safetensors", "dict.txt"
@@ -37,7 +39,7 @@ class ModelFolder:
     search: SearchOptions
 
     def save(self, path: Path) -> None:
-        with atomic_folder(path, _is_model_folder) as folder:
+        with atomic_folder(path, is_model_folder) as folder:
             # named_parameters lists a tied weight once, as safetensors needs.
             weights = {
                 name: value.detach().contiguous() for name, value in self.model.named_parameters()
@@ -84,18 +86,13 @@ class ModelFolder:
                 raise _damaged(path, f"{name} has changed since it was written")
 
         dictionary = Dictionary.load(str(path / DICTIONARY))
-        with _SkipRandomWeights():
-            model = TransformerPointerGenerator(
-                TransformerSettings.from_dict(settings["model"]), dictionary
-            )
         weights = safetensors.torch.load_file(path / WEIGHTS)
-        if {k: v.shape for k, v in weights.items()} != {
-            k: v.shape for k, v in model.named_parameters()
-        }:
-            raise _damaged(path, f"the sizes in {SETTINGS} are not those of {WEIGHTS}")
-        for name, parameter in model.named_parameters():
-            parameter.data = weights[name].float()
-        return cls(model.eval(), load_tokenizer(path), SearchOptions(**settings["search"]))
+        sizes = TransformerSettings.from_dict(settings["model"])
+        try:
+            model = assemble(sizes, dictionary, weights)
+        except InputError as error:
+            raise _damaged(path, str(error)) from None
+        return cls(model, load_tokenizer(path), SearchOptions(**settings["search"]))
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Path, data: Path, search: SearchOptions) -> "ModelFolder":
@@ -132,6 +129,20 @@ class ModelFolder:
         return cls(model.eval(), load_tokenizer(data), search)
 
 
+def assemble(
+    settings: TransformerSettings, dictionary: Dictionary, weights: dict[str, Tensor]
+) -> TransformerPointerGenerator:
+    """A model that holds `weights` themselves, if they are fp32."""
+    with _SkipRandomWeights():
+        model = TransformerPointerGenerator(settings, dictionary)
+    parameters = dict(model.named_parameters())
+    if {k: v.shape for k, v in weights.items()} != {k: v.shape for k, v in parameters.items()}:
+        raise InputError("the sizes in its settings are not those of its weights")
+    for name, parameter in parameters.items():
+        parameter.data = weights[name].float()
+    return model.eval()
+
+
 class _SkipRandomWeights(TorchFunctionMode):
     """Drawing starting weights takes longer than reading the trained ones."""
 
@@ -143,7 +154,7 @@ class _SkipRandomWeights(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def _is_model_folder(path: Path) -> bool:
+def is_model_folder(path: Path) -> bool:
     """Other libraries' folders have files of the same names."""
     settings = (path / SETTINGS).read_bytes() if (path / SETTINGS).is_file() else b""
     return b'"format_version"' in settings and WEIGHTS.encode() in settings

@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, overload
 
@@ -19,8 +20,9 @@ from .decoding.workers import search_all
 from .model_folder import ModelFolder
 from .text.codec import Codec, Source
 from .text.errors import InputError
+from .text.faithful import Guard, Rules
 from .text.files import MAX_DOCUMENT_CHARACTERS, too_long
-from .text.summary import Summary, TracedToken, trace_words
+from .text.summary import Summary, TracedToken, trace_words, untraced_words
 
 Document = str | os.PathLike[str]
 
@@ -70,8 +72,8 @@ class Summarizer:
         """Yield summaries in order, reading at most `window` documents ahead.
 
         A string is a document's text. A `Path` is a text file, or a table with a document in each
-        row. `options` override the model's own beam, min_length, max_length, length_penalty and
-        no_repeat_ngram_size.
+        row. `options` override the model's own beam, min_length, max_length, length_penalty,
+        no_repeat_ngram_size and faithful.
         """
         for name in options.keys() - USER_OPTIONS:
             raise InputError(f"{name} is not one of the options: {', '.join(USER_OPTIONS)}")
@@ -86,6 +88,10 @@ class Summarizer:
                 texts, size = [], 0
         yield from self._summarize_window(texts, chosen)
 
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules(self.codec)
+
     def _summarize_window(self, texts: list[str], options: SearchOptions) -> list[Summary]:
         sources = [self.codec.encode(text) for text in texts]
         # Whatever a model writes about an empty document is invented.
@@ -93,7 +99,8 @@ class Summarizer:
         filled = [index for index, source in enumerate(sources) if source.tokens]
         while self._spare_devices and len(filled) > _DOCUMENTS_PER_DEVICE * len(self._replicas):
             self._replicas.append(copy.deepcopy(self.model).to(self._spare_devices.pop(0)))
-        results = search_all(self._replicas, [sources[index].ids for index in filled], options)
+        guards = [Guard(self._rules, texts[i], sources[i]) for i in filled if options.faithful]
+        results = search_all(self._replicas, [sources[i].ids for i in filled], options, guards)
         for index, hypotheses in zip(filled, results, strict=True):
             summaries[index] = self._finish(texts[index], sources[index], hypotheses[0])
         return summaries
@@ -107,7 +114,10 @@ class Summarizer:
             for token, copied, position in zip(tokens, best.copied, best.positions, strict=True)
             if token is not None
         ]
-        summary, words = trace_words(tokenizer, text, traced)
+        if self.model.has_pointer:
+            summary, words = trace_words(tokenizer, text, traced)
+        else:
+            summary, words = untraced_words(tokenizer, [entry.token for entry in traced])
         return Summary(
             summary, source.truncated, spans[-1][1] if source.truncated else len(text), words
         )

@@ -33,8 +33,19 @@ use_work_folder() {
   prepared=$work/prepared
 }
 
+count_gpus() {
+  if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl || -e /dev/kfd ]]; then
+    "$PYTHON" -c 'import torch; print(torch.cuda.device_count())'
+  else
+    echo 0 # without two seconds of importing torch
+  fi
+}
+
 # A preset sets only what the environment has not. What it leaves out comes from `xsum`.
 load_preset() {
+  if [[ $PRESET == auto ]]; then
+    if (($(count_gpus) > 0)); then PRESET=xsum; else PRESET=small; fi
+  fi
   local file=$scripts/presets/$PRESET.sh
   [[ -f $file ]] || file=$PRESET
   [[ -f $file ]] || fail "PRESET=$PRESET is neither a file nor one of:" \
@@ -62,6 +73,14 @@ stamp_follows() { [[ -f $1 && $(<"$1") == "$(<"$2")"$'\n'* ]]; }
 write_stamp() {
   printf '%s\n' "$2" >"$1.partial"
   mv "$1.partial" "$1"
+}
+
+# Copies a tokenizer's files from one folder to another.
+copy_tokenizer() {
+  local name
+  for name in tokenizer.json pieces.model byte-pairs.json; do
+    [[ ! -f $1/$name ]] || cp "$1/$name" "$2"
+  done
 }
 
 # fairseq is talkative, so its output goes to a log, whose end is shown if the command fails.

@@ -4,14 +4,6 @@
 
 : "${LAUNCHER:=local}" "${NODES:=1}" "${NODE_RANK:=0}" "${scripts:?}"
 
-count_gpus() {
-  if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl || -e /dev/kfd ]]; then
-    "$PYTHON" -c 'import torch; print(torch.cuda.device_count())'
-  else
-    echo 0 # without two seconds of importing torch
-  fi
-}
-
 # Sets $gpus and PROCESSES, both for this node, and $world_size. A local run starts at most $1.
 choose_processes() {
   gpus=$(count_gpus)

@@ -26,13 +26,24 @@ pgsum read "$data" --out "$new/text" --seed "$SEED" \
 settings=(
   --tokenizer "$TOKENIZER" --vocabulary-size "$VOCABULARY_SIZE" --min-count "$MIN_COUNT"
   --max-source-tokens "$MAX_SOURCE_TOKENS" --max-target-tokens "$MAX_TARGET_TOKENS"
+  --source-coverage "$SOURCE_COVERAGE"
 )
 stamp=$(cd "$new/text" && cksum {train,validation,test}.{document,summary} && echo "${settings[*]}")
+
+# The model to fine-tune is kept with the data, so that training needs no network.
+if [[ -n $INIT ]]; then
+  stamp+=$'\n'$INIT
+  [[ ! -d $INIT ]] || stamp+=$(cd "$INIT" && find -L . -maxdepth 1 -type f -exec cksum {} + | sort)
+fi
 
 if stamp_matches "$prepared/stamp" "$stamp"; then
   echo "$prepared is up to date"
 else
   tokens=$new/tokens
+  if [[ -n $INIT ]]; then
+    pgsum import "$INIT" --out "$new/init" >/dev/null
+    settings+=(--init "$new/init")
+  fi
   pgsum tokenize "$new/text" --out "$tokens" "${settings[@]}"
 
   for split in train validation test; do
@@ -51,14 +62,13 @@ else
     >"$work/prepare.log" 2>&1 || stop_with_log fairseq-preprocess "$work/prepare.log"
 
   # With the tokenizer and the raw text beside the ids, our task can print and score real words.
-  mv "$tokens/tokenizer.json" "$new/bin"
-  [[ $TOKENIZER != pieces ]] || mv "$tokens/pieces.model" "$new/bin"
+  copy_tokenizer "$tokens" "$new/bin"
+  mv "$tokens/sizes" "$new"
   for side in document summary; do
     mv "$new/text/validation.$side" "$new/bin/valid.$side"
     mv "$new/text/test.$side" "$new/bin/test.$side"
   done
   rm -r "$new/text" "$tokens"
-  echo "$((MAX_SOURCE_TOKENS + 1)) $((MAX_TARGET_TOKENS + 1))" >"$new/positions"
   write_stamp "$new/stamp" "$stamp"
   rm -rf "$work"/{summaries.txt,summaries.stamp,scores.json,.prepared.old}
   [[ ! -d $prepared ]] || mv "$prepared" "$work/.prepared.old"

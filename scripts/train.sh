@@ -9,7 +9,16 @@ source "$scripts/launch.sh"
 open_work_folder "$1"
 shift
 checkpoints=$work/checkpoints
-read -r source_positions target_positions <"$prepared/positions"
+read -r source_positions target_positions epoch_tokens <"$prepared/sizes"
+
+if [[ $UPDATES == auto ]]; then
+  UPDATES=$((EPOCHS * epoch_tokens / (BATCH_TOKENS * BATCHES_PER_UPDATE) + 1))
+  UPDATES=$((UPDATES > 3 * WARMUP_UPDATES ? UPDATES : 3 * WARMUP_UPDATES))
+fi
+# A short run still validates about ten times.
+UPDATES_PER_CHECKPOINT=$((PATIENCE > 0 && UPDATES < 10 * UPDATES_PER_CHECKPOINT ? UPDATES / 10 + 1 : UPDATES_PER_CHECKPOINT))
+[[ $MINUTES =~ ^[0-9]*\.?[0-9]+$ ]] || fail "MINUTES=$MINUTES must be a number, or 0 for no limit"
+hours=$(LC_ALL=C awk -v minutes="$MINUTES" 'BEGIN { print minutes / 60 }')
 
 # fairseq writes one checkpoint atomically and then copies it to the other names, so a run that was
 # killed may leave half a copy. The newest numbered checkpoint is the original.
@@ -42,27 +51,38 @@ show_validations() {
   done
 }
 
+if [[ -d $prepared/init ]]; then
+  model=(--freeze-embeddings) # --init-model gives the sizes
+else
+  model=(
+    --alignment-layer "$ALIGNMENT_LAYER" --alignment-heads 1
+    --encoder-layers "$LAYERS" --decoder-layers "$LAYERS"
+    --encoder-embed-dim "$WIDTH" --encoder-ffn-embed-dim "$FEED_FORWARD_WIDTH"
+    --encoder-attention-heads "$HEADS" --decoder-attention-heads "$HEADS"
+    --encoder-normalize-before --decoder-normalize-before
+    --layernorm-embedding --share-all-embeddings
+  )
+fi
 settings=(
   --task pointer_generator --source-lang src --target-lang tgt
   --max-source-positions "$source_positions" --max-target-positions 1024
-  --arch transformer_pointer_generator --alignment-layer "$ALIGNMENT_LAYER" --alignment-heads 1
-  --encoder-layers "$LAYERS" --decoder-layers "$LAYERS"
-  --encoder-embed-dim "$WIDTH" --encoder-ffn-embed-dim "$FEED_FORWARD_WIDTH"
-  --encoder-attention-heads "$HEADS" --decoder-attention-heads "$HEADS"
-  --encoder-normalize-before --decoder-normalize-before
-  --layernorm-embedding --share-all-embeddings
+  --arch transformer_pointer_generator "${model[@]}"
   --dropout "$DROPOUT" --attention-dropout "$ATTENTION_DROPOUT"
   --criterion pointer_generator --label-smoothing "$LABEL_SMOOTHING" --autocast "$AUTOCAST"
-  --optimizer fused_adam --adam-betas "(0.9, 0.999)" --adam-eps 1e-8
-  --weight-decay 0.01 --clip-norm "$CLIP_NORM"
-  --lr-scheduler inverse_sqrt --lr "$LEARNING_RATE" --warmup-updates "$WARMUP_UPDATES"
+  --optimizer fused_adam --adam-betas "(0.9, $ADAM_BETA2)" --adam-eps 1e-8
+  --weight-decay "$WEIGHT_DECAY" --clip-norm "$CLIP_NORM"
+  --lr-scheduler "$SCHEDULE" --lr "$LEARNING_RATE" --warmup-updates "$WARMUP_UPDATES"
   --save-interval-updates "$UPDATES_PER_CHECKPOINT" --keep-interval-updates 1
+  --validate-interval-updates "$UPDATES_PER_CHECKPOINT" --patience "$PATIENCE"
+  --stop-time-hours "$hours"
   --save-interval 1000000 --validate-interval 1000000 --no-epoch-checkpoints
   --seed "$SEED"
 )
 stamp="$(<"$prepared/stamp")
 ${settings[*]}$(flags_that_matter "$@")
 $BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"
+[[ $SCHEDULE != budget ]] || stamp+=", $UPDATES updates" # each update's rate depends on that
+[[ ! -d $prepared/init ]] || settings+=(--init-model "$prepared/init")
 
 # The same tokens for each update, however many processes share them.
 choose_processes "$BATCHES_PER_UPDATE"
@@ -85,7 +105,7 @@ if ((NODE_RANK > 0)); then # the first node looks after the files
 fi
 
 # Checkpoints from other data or settings are never resumed, and never deleted. Raising UPDATES
-# alone does resume, as it changes nothing about the updates already made.
+# alone does resume, unless the schedule depends on it.
 can_resume() { stamp_matches "$1/stamp" "$stamp" && (($(<"$1/updates") <= UPDATES)); }
 
 if ! can_resume "$checkpoints"; then
@@ -112,15 +132,17 @@ else
   mkdir -p "$checkpoints"
   rm -f "$checkpoints/finished" "$work"/{summaries.txt,summaries.stamp,scores.json}
   # With these, `pgsum export --data` can take this folder after the prepared data has changed.
-  cp "$prepared"/bin/{dict.src.txt,tokenizer.json} "$checkpoints"
-  [[ ! -f $prepared/bin/pieces.model ]] || cp "$prepared/bin/pieces.model" "$checkpoints"
+  cp "$prepared/bin/dict.src.txt" "$checkpoints"
+  copy_tokenizer "$prepared/bin" "$checkpoints"
   write_stamp "$checkpoints/updates" "$UPDATES"
   write_stamp "$checkpoints/stamp" "$stamp"
   repair_checkpoints
 
-  echo "training for $UPDATES updates in $world_size process(es); the log is $work/train.log"
-  ((gpus > 0 || UPDATES * BATCHES_PER_UPDATE < 100000)) ||
-    echo "warning: without a GPU this will take weeks; the tiny preset takes a minute" >&2
+  limit="$UPDATES updates"
+  [[ $hours == 0 ]] || limit="at most $limit or $MINUTES minutes"
+  echo "training for $limit in $world_size process(es); the log is $work/train.log"
+  [[ $hours != 0 ]] || ((gpus > 0 || UPDATES * BATCHES_PER_UPDATE < 100000)) ||
+    echo "warning: without a GPU this will take weeks; the small preset takes minutes" >&2
   run_training "$@" 2>&1 | tee -a "$work/train.log" | show_validations ||
     stop_with_log fairseq-train "$work/train.log"
   write_stamp "$checkpoints/finished" "$UPDATES"

@@ -1,6 +1,7 @@
-"""`pgsum export`."""
+"""`pgsum export` and `pgsum import`, the two ways to make a model folder."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,30 @@ def export(args: argparse.Namespace) -> None:
     ModelFolder.from_checkpoint(args.checkpoint, args.data, search).save(args.out)
 
 
+def import_(args: argparse.Namespace) -> None:
+    """Turn a pretrained BART, from the Hugging Face hub or a folder, into a model folder.
+
+    Its own generation settings become the folder's defaults, unless search flags replace them.
+    A model folder is copied.
+    """
+    from ..model_folder import ModelFolder, is_model_folder
+    from ..pretrained import import_bart
+
+    path = Path(args.name)
+    folder = ModelFolder.load(path) if is_model_folder(path) else import_bart(args.name)
+    replace(folder, search=replace(folder.search, **search_choices(args))).save(args.out)
+    print(f"the model is in {args.out}")
+
+
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "export", export)
     add = parser.add_argument
     add("checkpoint", type=Path, metavar="CHECKPOINT")
     add("--data", type=Path, required=True, metavar="BIN", help="the folder given to fairseq-train")
     add("--out", type=Path, required=True, metavar="MODEL")
+    add_search_flags(parser)
+
+    parser = add_command(commands, "import", import_)
+    parser.add_argument("name", metavar="NAME_OR_FOLDER", help="such as facebook/bart-large-cnn")
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
     add_search_flags(parser)

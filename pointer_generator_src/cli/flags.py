@@ -7,6 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 from ..corpora.records import ReadOptions
+from ..decoding.options import USER_OPTIONS
 
 SEARCH_FLAGS = {
     "beam": (int, "hypotheses kept for each document; 1 is greedy"),
@@ -41,6 +42,13 @@ def encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def share(text: str) -> float:
+    """An argparse type."""
+    if not 0 < float(text) <= 1:
+        raise ValueError(text)
+    return float(text)
+
+
 def add_reading_flags(parser: argparse.ArgumentParser, pairs: bool) -> None:
     add = parser.add_argument
     add("--document-column", metavar="NAME", help="the table column that holds the documents")
@@ -59,7 +67,12 @@ def reading_options(args: argparse.Namespace) -> ReadOptions:
 def add_search_flags(parser: argparse.ArgumentParser) -> None:
     for name, (kind, text) in SEARCH_FLAGS.items():
         parser.add_argument(flag(name), type=kind, metavar="N", help=text)
+    parser.add_argument(
+        "--faithful",
+        action=argparse.BooleanOptionalAction,
+        help="write a number or a capitalized name only if the document holds it",
+    )
 
 
 def search_choices(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in SEARCH_FLAGS if getattr(args, name) is not None}
+    return {name: getattr(args, name) for name in USER_OPTIONS if getattr(args, name) is not None}

@@ -1,13 +1,14 @@
 """`pgsum read` and `pgsum tokenize`, the two steps of scripts/prepare.sh that are ours."""
 
 import argparse
+import json
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ..text.files import refuse_overwriting
 from ..text.preprocess import positive
-from .flags import add_command, add_reading_flags, reading_options
+from .flags import add_command, add_reading_flags, reading_options, share
 
 
 def _make_folder(inputs: Path, folder: Path) -> None:
@@ -38,12 +39,21 @@ def tokenize(args: argparse.Namespace) -> None:
     """Tokenize and truncate the six files, and build their dictionary."""
     from ..corpora.tokenizing import TokenOptions, tokenize_corpus
 
+    if args.init:  # each limit leaves room for the end token
+        sizes = json.loads((args.init / "settings.json").read_bytes())["model"]
+        args.max_source_tokens = min(args.max_source_tokens, sizes["max_source_positions"] - 1)
+        args.max_target_tokens = min(args.max_target_tokens, sizes["max_target_positions"] - 1)
     options = TokenOptions(
         **{field.name: getattr(args, field.name) for field in fields(TokenOptions)}
     )
     _make_folder(args.corpus, args.out)
-    vocabulary, reports = tokenize_corpus(args.corpus, args.out, options)
+    vocabulary, cut, reports = tokenize_corpus(args.corpus, args.out, options)
+    epoch = reports["train"].document_tokens + reports["train"].pairs
+    (args.out / "sizes").write_text(f"{cut + 1} {options.max_target_tokens + 1} {epoch}\n")
+    print(f"the model will read the first {cut:,} tokens of a document")
     print(f"vocabulary: {len(vocabulary.counts):,} tokens and {vocabulary.markers:,} markers")
+    if recased := sum(report.recased for report in reports.values()):
+        print(f"{recased:,} summaries were in capitals, and take the case of their documents")
     for split, report in reports.items():
         unknown = report.unknown / max(1, report.document_tokens)
         unreachable = report.unreachable / max(1, report.summary_tokens)
@@ -67,6 +77,14 @@ def add_commands(commands: Any) -> None:
     add("corpus", type=Path, metavar="CORPUS", help="a folder that `pgsum read` wrote")
     add("--out", type=Path, required=True, metavar="FOLDER")
     add("--tokenizer", choices=["words", "pieces", "none"], default="words")
+    add("--init", type=Path, metavar="MODEL", help="use this model's tokenizer and dictionary")
+    add(
+        "--source-coverage",
+        type=share,
+        default=1.0,
+        metavar="P",
+        help="cut documents sooner, where this share of what summaries copy has appeared (1)",
+    )
     for name, default, text in (
         ("--vocabulary-size", 10_000, "counting the four special symbols but no marker"),
         ("--min-count", 1, "pairs that must hold a token for it to be known"),

@@ -41,6 +41,8 @@ def _summaries(args: argparse.Namespace) -> Iterator[Summary]:
 
     typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
     summarizer = Summarizer.load(args.model, args.precision, args.device)
+    if args.mark and not summarizer.model.has_pointer:
+        raise InputError(f"{args.model} has no pointer, so nothing can be marked; leave out --mark")
     return summarizer.stream(_documents(args), 1 if typed else WINDOW, **search_choices(args))
 
 
@@ -48,7 +50,7 @@ def mark_copies(result: Summary) -> str:
     """Brackets around each word that was more copied than generated."""
     text = result.summary
     for word in reversed(result.words):
-        if word.copied > 0.5 and any(map(str.isalnum, word.text)):
+        if (word.copied or 0) > 0.5 and any(map(str.isalnum, word.text)):
             text = f"{text[: word.span[0]]}[{word.text}]{text[word.span[1] :]}"
     return text
 

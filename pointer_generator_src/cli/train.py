@@ -24,7 +24,10 @@ def train(args: argparse.Namespace) -> None:
     bash = shutil.which("bash")
     if bash is None:
         raise InputError("the recipes need bash, which is not on PATH; install it")
-    settings = {"preset": args.preset, "tokenizer": args.tokenizer, "seed": args.seed}
+    settings = {name: getattr(args, name) for name in ("tokenizer", "seed", "init", "minutes")}
+    settings["preset"] = (
+        args.preset or os.environ.get("PRESET") or ("bart" if args.init else "auto")
+    )
     settings.update(asdict(reading_options(args)))
     chosen = {name.upper(): str(value) for name, value in settings.items() if value is not None}
     command = [bash, str(SCRIPTS / "xsum.sh"), args.data, args.out, *args.fairseq_flags]
@@ -42,7 +45,15 @@ def add_commands(commands: Any) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, or a folder of six files, XSum files or stories")
     add("--out", required=True, metavar="WORK", help="the folder for the model and all else")
-    add("--preset", metavar="P", help=f"sizes and schedule: {presets}, or a file (default: xsum)")
+    add(
+        "--preset",
+        metavar="P",
+        help=f"sizes and schedule: {presets}, or a file (default: small, or xsum with a GPU)",
+    )
+    add("--minutes", type=float, metavar="N", help="the time budget for training; 0 means none")
+    add(
+        "--init", metavar="MODEL", help="fine-tune this model folder, or BART on the hub or on disk"
+    )
     add(
         "--tokenizer",
         choices=["words", "pieces", "none"],

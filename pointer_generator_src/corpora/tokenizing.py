@@ -1,17 +1,23 @@
 """From the six raw files to six tokenized ones, a tokenizer and a dictionary."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 from ..text.markers import split_words
+from ..text.saved import load_tokenizer
 from ..text.tokenizers import PieceTokenizer, Tokenizer, WordTokenizer
 from ..text.vocabulary import Vocabulary
+from .capitals import in_capitals, recase, usual_spellings
 from .records import SPLITS
 from .splitting import open_splits, read_split, write_pair
 
 _PIECE_TRAINING_PAIRS = 100_000
+_CASE_SAMPLE_PAIRS = 10_000
+_LENGTH_SAMPLE_PAIRS = 2000
+_SHORTEST_CUT = 64
 
 
 @dataclass(frozen=True)
@@ -21,11 +27,14 @@ class TokenOptions:
     min_count: int
     max_source_tokens: int  # also the number of markers, so every position can be copied
     max_target_tokens: int
+    source_coverage: float = 1.0  # see `_useful_length`
+    init: Path | None = None  # a model folder, whose tokenizer and dictionary are kept
 
 
 @dataclass
 class SplitReport:
     pairs: int = 0
+    recased: int = 0  # summaries that were in capitals
     cut_documents: int = 0
     cut_summaries: int = 0
     document_tokens: int = 0
@@ -36,14 +45,19 @@ class SplitReport:
 
 def tokenize_corpus(
     corpus: Path, folder: Path, options: TokenOptions
-) -> tuple[Vocabulary, dict[str, SplitReport]]:
-    tokenizer = _build_tokenizer(corpus, options)
+) -> tuple[Vocabulary, int, dict[str, SplitReport]]:
+    """Also returns the number of tokens at which documents were cut."""
+    usual = _spellings_if_in_capitals(corpus)
+    tokenizer = _build_tokenizer(corpus, options, usual)
     tokenizer.save(folder)
     reports = {split: SplitReport() for split in SPLITS}
     source_limit, target_limit = options.max_source_tokens, options.max_target_tokens
+    if options.source_coverage < 1:
+        sample = islice(_cased_pairs(corpus, "train", usual, SplitReport()), _LENGTH_SAMPLE_PAIRS)
+        source_limit = _useful_length(sample, tokenizer, options)
     with open_splits(folder, SPLITS) as outputs:
         for split, report in reports.items():
-            for document, summary in read_split(corpus, split):
+            for document, summary in _cased_pairs(corpus, split, usual, report):
                 source = tokenizer.split(document, source_limit + 1)
                 target = tokenizer.split(summary, target_limit + 1)
                 report.pairs += 1
@@ -59,11 +73,17 @@ def tokenize_corpus(
             for source, target in read_split(folder, split)
         )
 
-    # A token counts once for each pair that holds it: a name that one article repeats stays
-    # unknown, and teaches the model to copy.
-    pairs = ({*source, *target} for source, target in tokens("train"))
-    vocabulary = Vocabulary.build(pairs, options.vocabulary_size, source_limit, options.min_count)
-    vocabulary.write(folder / "dict.txt")
+    if options.init:
+        shutil.copyfile(options.init / "dict.txt", folder / "dict.txt")
+        vocabulary = Vocabulary.read(folder / "dict.txt")
+    else:
+        # A token counts once for each pair that holds it: a name that one article repeats stays
+        # unknown, and teaches the model to copy.
+        pairs = ({*source, *target} for source, target in tokens("train"))
+        vocabulary = Vocabulary.build(
+            pairs, options.vocabulary_size, source_limit, options.min_count
+        )
+        vocabulary.write(folder / "dict.txt")
 
     for split, report in reports.items():
         for source, target in tokens(split):
@@ -75,11 +95,52 @@ def tokenize_corpus(
             report.unreachable += sum(
                 t not in vocabulary.known and t not in copyable for t in target
             )
-    return vocabulary, reports
+    return vocabulary, source_limit, reports
 
 
-def _build_tokenizer(corpus: Path, options: TokenOptions) -> Tokenizer:
+def _useful_length(
+    pairs: Iterable[tuple[str, str]], tokenizer: Tokenizer, options: TokenOptions
+) -> int:
+    """A cut that keeps the `source_coverage` share of the tokens that summaries could copy."""
+    needed: list[int] = []
+    for document, summary in pairs:
+        source = tokenizer.split(document, options.max_source_tokens)
+        first = {token: position for position, token in reversed(list(enumerate(source, 1)))}
+        needed += (first[token] for token in tokenizer.split(summary) if token in first)
+    length = sorted(needed)[int(options.source_coverage * len(needed))] if needed else 0
+    return min(options.max_source_tokens, max(_SHORTEST_CUT, -(-length // 16) * 16))
+
+
+def _cased_pairs(
+    corpus: Path, split: str, usual: dict[str, str], report: SplitReport
+) -> Iterator[tuple[str, str]]:
+    for document, summary in read_split(corpus, split):
+        if usual and in_capitals(document, summary):
+            summary = recase(summary, document, usual)
+            report.recased += 1
+        yield document, summary
+
+
+def _spellings_if_in_capitals(corpus: Path) -> dict[str, str]:
+    """Empty unless that is the corpus's style: a few summaries may be only an abbreviation."""
+
+    def sample() -> Iterator[tuple[str, str]]:
+        return islice(read_split(corpus, "train"), _CASE_SAMPLE_PAIRS)
+
+    # Scripts without case would pass for capitals on the strength of one Latin abbreviation.
+    votes = [
+        in_capitals(document, summary) and 2 * sum(map(str.isupper, summary)) > len(summary)
+        for document, summary in sample()
+    ]
+    mostly = 2 * sum(votes) > len(votes)
+    return usual_spellings(document for document, _ in sample()) if mostly else {}
+
+
+def _build_tokenizer(corpus: Path, options: TokenOptions, usual: dict[str, str]) -> Tokenizer:
+    if options.init:
+        return load_tokenizer(options.init).for_training()
     if options.tokenizer == PieceTokenizer.kind:
-        texts = chain.from_iterable(islice(read_split(corpus, "train"), _PIECE_TRAINING_PAIRS))
+        pairs = islice(read_split(corpus, "train"), _PIECE_TRAINING_PAIRS)
+        texts = chain.from_iterable(pair[:1] if usual else pair for pair in pairs)
         return PieceTokenizer.train(texts, options.vocabulary_size)
     return WordTokenizer() if options.tokenizer == WordTokenizer.kind else Tokenizer()

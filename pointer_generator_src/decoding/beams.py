@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..text.codec import EOS
+
 
 @dataclass(frozen=True)
 class Hypothesis:
@@ -15,6 +17,17 @@ class Hypothesis:
     log_probabilities: list[float]
     copied: list[float]  # the share of the token's probability that came from copying
     positions: list[int]  # the source position that gave the most of it
+
+    def without_last(self, count: int) -> "Hypothesis":
+        """For one that has no end token: it gets one in place of `count` tokens."""
+        end = len(self.tokens) - count
+        return Hypothesis(
+            self.score,
+            [*self.tokens[:end], EOS],
+            [*self.log_probabilities[:end], 0.0],
+            [*self.copied[:end], 0.0],
+            [*self.positions[:end], 0],
+        )
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,7 @@ class Beams:
     def finish(self, document: int, beam: int, length_penalty: float) -> Hypothesis:
         tokens = self.tokens[document, beam].tolist()
         scores, copied, positions = self.notes[document, beam].T.tolist()
-        score = float(self.totals[document, beam]) / len(tokens) ** length_penalty
+        score = float(self.totals[document, beam]) / max(1, len(tokens)) ** length_penalty
         return Hypothesis(score, tokens, scores, copied, list(map(int, positions)))
 
 

@@ -7,7 +7,14 @@ from numbers import Integral
 from ..text.errors import InputError
 
 MAX_BEAM = 256
-USER_OPTIONS = ("beam", "min_length", "max_length", "length_penalty", "no_repeat_ngram_size")
+USER_OPTIONS = (
+    "beam",
+    "min_length",
+    "max_length",
+    "length_penalty",
+    "no_repeat_ngram_size",
+    "faithful",
+)
 PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 
 
@@ -23,6 +30,7 @@ class SearchOptions:
     max_length_per_source_token: float = 0.0  # is added to max_length
     unk_penalty: float = math.inf
     nbest: int = 1
+    faithful: bool = False  # numbers and names must be the document's
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -39,6 +47,8 @@ class SearchOptions:
                 raise InputError(
                     f"{name.replace('_', '-')} is {getattr(self, name)} but must be {allowed}"
                 )
+        if not isinstance(self.faithful, bool):
+            raise InputError("faithful must be true or false")
         if self.min_length > self.max_length and not self.max_length_per_source_token:
             raise InputError(
                 f"min-length {self.min_length} is over max-length {self.max_length}; change one"

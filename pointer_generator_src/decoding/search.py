@@ -1,6 +1,7 @@
 """Beam search. It finds the hypotheses that fairseq's generator finds; beam 1 is greedy search."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -10,7 +11,9 @@ from ..pointer.mixture import PointerOutput, copy_shares, search_log_probabiliti
 from ..pointer.repetition import block_repeats_
 from ..text.codec import EOS, PAD, UNK
 from ..text.errors import InputError
+from ..text.faithful import Guard
 from .beams import Beams, Finished, Hypothesis
+from .candidates import GuardedBeams, best_extensions, faithful_extensions
 from .options import SearchOptions
 
 
@@ -32,23 +35,24 @@ def constrain_(
     return scores
 
 
-def best_candidates(
-    live: Beams, scores: Tensor, output: PointerOutput, count: int
-) -> tuple[Beams, Tensor]:
-    """Each document's `count` best extensions, best first, and the beams they come from."""
-    scores, tokens = scores.topk(min(count, scores.size(2)), sorted=False)  # for each beam
-    totals = (scores + live.totals[..., None]).flatten(1)
-    best = totals.topk(min(count, totals.size(1))).indices
-    parents = best // scores.size(2)
-    scores, tokens = scores.flatten(1).gather(1, best), tokens.flatten(1).gather(1, best)
-    everyone = torch.arange(len(best), device=best.device)
-    shares = copy_shares(output, parents, tokens, scores)
-    return live.pick(everyone, parents).extend(tokens, scores, shares), parents
+def extend(
+    live: Beams, scores: Tensor, output: PointerOutput, parents: Tensor, tokens: Tensor
+) -> Beams:
+    """The beams `parents` [B, N], each with one of `tokens` [B, N] added."""
+    everyone = torch.arange(len(parents), device=parents.device)
+    chosen = scores[everyone[:, None], parents, tokens]
+    shares = copy_shares(output, parents, tokens, chosen)
+    return live.pick(everyone, parents).extend(tokens, chosen, shares)
 
 
 @torch.inference_mode()
-def search(model: PointerModel, source: Tensor, options: SearchOptions) -> list[list[Hypothesis]]:
-    """At least `options.nbest` hypotheses for each row of `source` [B, S], best first."""
+def search(
+    model: PointerModel, source: Tensor, options: SearchOptions, guards: Sequence[Guard] = ()
+) -> list[list[Hypothesis]]:
+    """At least `options.nbest` hypotheses for each row of `source` [B, S], best first.
+
+    For faithful mode, give a guard for each row.
+    """
     decoder, device = model.decoder, source.device
     results = [
         Finished(
@@ -64,13 +68,22 @@ def search(model: PointerModel, source: Tensor, options: SearchOptions) -> list[
     ]
     state = decoder.start(model.encoder(source))
     live, pending = Beams.empty(len(source), device), results
+    guarded = [GuardedBeams(guard, options.beam) for guard in guards]
     last = torch.full((len(source), 1), EOS, device=device)  # fairseq starts with the end token
     while True:
         output = decoder.step(last, state)
         scores = search_log_probabilities(output, decoder.size)
         constrain_(scores, live.tokens, [result.limit for result in pending], options)
         # Up to K candidates end here, so 2K always leave K that go on.
-        candidates, parents = best_candidates(live, scores, output, 2 * options.beam)
+        if guarded:
+            parents, tokens = faithful_extensions(live.totals, scores, guarded)
+        else:
+            parents, tokens, _ = best_extensions(live.totals, scores, 2 * options.beam)
+        for row, beams in enumerate(guarded):
+            if beams.stuck_at and not pending[row].hypotheses:  # within a name, at the limit
+                stuck = live.finish(row, 0, options.length_penalty)
+                pending[row].add(stuck.without_last(beams.stuck_at.unsure))
+        candidates = extend(live, scores, output, parents, tokens)
         ends = candidates.tokens[..., -1] == EOS
         for row, rank in (
             (ends & candidates.totals.isfinite())[:, : options.beam].nonzero().tolist()
@@ -88,7 +101,8 @@ def search(model: PointerModel, source: Tensor, options: SearchOptions) -> list[
                 )
             return [result.hypotheses for result in results]
         kept = torch.tensor(rows, device=device)
-        beams = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]
-        state.reorder((kept[:, None] * scores.size(1) + parents[kept[:, None], beams]).flatten())
-        live, pending = candidates.pick(kept, beams), [pending[row] for row in rows]
+        guarded = [guarded[row] for row in rows] if guarded else []
+        chosen = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]
+        state.reorder((kept[:, None] * scores.size(1) + parents[kept[:, None], chosen]).flatten())
+        live, pending = candidates.pick(kept, chosen), [pending[row] for row in rows]
         last = live.tokens[..., -1].reshape(-1, 1)

@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..models.base import PointerModel
 from ..text.codec import PAD
+from ..text.faithful import Guard
 from .beams import Hypothesis
 from .options import SearchOptions
 from .search import search
@@ -42,7 +43,10 @@ def plan_batches(
 
 
 def search_all(
-    replicas: Sequence[PointerModel], sources: Sequence[list[int]], options: SearchOptions
+    replicas: Sequence[PointerModel],
+    sources: Sequence[list[int]],
+    options: SearchOptions,
+    guards: Sequence[Guard] = (),
 ) -> list[list[Hypothesis]]:
     """`replicas` holds the model once for each device."""
     table, cores = replicas[0].decoder.embed_tokens.weight, torch.get_num_threads()
@@ -64,7 +68,8 @@ def search_all(
         model = idle.get()
         try:
             ids = pad_sequence([torch.tensor(sources[index]) for index in batch], True, PAD)
-            return search(model, ids.to(model.decoder.embed_tokens.weight.device), options)
+            ids = ids.to(model.decoder.embed_tokens.weight.device)
+            return search(model, ids, options, [guards[index] for index in batch if guards])
         finally:
             idle.put(model)
 

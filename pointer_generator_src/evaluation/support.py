@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import regex
 
+from ..text.faithful import NUMBER
 from ..text.sentences import sentence_spans
 from .words import ngrams, plain_words
 
-_NUMBER = regex.compile(r"\d+(?:[.,:/]\d+)*")
 _CAPITALIZED = regex.compile(r"(?<![\p{L}\p{N}\p{M}])\p{Lu}[\p{L}\p{N}\p{M}]+")
 
 
 def _numbers(text: str) -> list[str]:
-    return [regex.sub(r",(?=\d{3}\b)", "", number) for number in _NUMBER.findall(text)]
+    return [regex.sub(r",(?=\d{3}\b)", "", number) for number in NUMBER.findall(text)]
 
 
 def _names(summary: str) -> Iterator[str]:

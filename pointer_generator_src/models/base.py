@@ -157,6 +157,10 @@ class PointerModel(FairseqEncoderDecoderModel):
     decoder: PointerDecoder
     autocast = "off"
 
+    @property
+    def has_pointer(self) -> bool:
+        return True
+
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         parser.add_argument(

@@ -57,5 +57,5 @@ class Generator:
                 }
                 for hypothesis in hypotheses
             ]
-            for hypotheses in search_all(models, sources, self.options)
+            for hypotheses in search_all(models, sources, self.options, sample.get("guards", ()))
         ]

@@ -4,6 +4,7 @@ import json
 import math
 from argparse import Namespace
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,11 @@ from ..models.base import PointerModel
 from ..models.dictionary import require_joined
 from ..text.codec import EOS, PAD, UNK, Codec, Source
 from ..text.errors import InputError, warn
+from ..text.faithful import Guard, Rules
 from ..text.files import read_lines, zip_lines
-from ..text.tokenizers import load_tokenizer
+from ..text.saved import load_tokenizer
 from .dataset import SummaryDataset, Texts
+from .fine_tuning import adopt_model
 from .generator import Generator, can_replace
 from .text_dictionary import TextDictionary
 from .validation import ROUGE_METRICS, bleu_counts, log_rouge, rouge_sums
@@ -46,6 +49,16 @@ class PointerGeneratorConfig(TranslationConfig):
     )
     precision: str = field(
         default="auto", metadata={"help": f"for generation: {', '.join(PRECISIONS)}"}
+    )
+    faithful: bool = field(
+        default=False,
+        metadata={"help": "write a number or a capitalized name only if the document holds it"},
+    )
+    init_model: str = field(
+        default="", metadata={"help": "a model folder to fine-tune; it sets the model's sizes"}
+    )
+    freeze_embeddings: bool = field(
+        default=False, metadata={"help": "do not train the token embeddings of --init-model"}
     )
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
@@ -79,7 +92,13 @@ class PointerGeneratorTask(TranslationTask):
         return self.dictionary
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> PointerModel:
+        weights = None
+        if self.cfg.init_model and not from_checkpoint:
+            weights = adopt_model(Path(self.cfg.init_model), cfg, self.dictionary, self.limits[0])
         model = FairseqTask.build_model(self, cfg, from_checkpoint)
+        if weights is not None:
+            model.load_state_dict(weights)
+            model.decoder.embed_tokens.requires_grad_(not self.cfg.freeze_embeddings)
         # fairseq's default limit of 1024 yields to the model's, but one that was chosen does not.
         source, target = (
             own if given == TranslationConfig.max_source_positions else min(given, own)
@@ -167,9 +186,12 @@ class PointerGeneratorTask(TranslationTask):
         }
         if constraints is not None:
             constraints = self._mark_constraints(constraints, sources)
-        results = super().inference_step(
-            generator, models, {**sample, "net_input": inputs}, prefix_tokens, constraints
-        )
+        batch = {**sample, "net_input": inputs}
+        if self.cfg.faithful:
+            if not isinstance(generator, Generator) or prefix_tokens is not None:
+                raise InputError("--faithful needs plain beam search with one model and no prefix")
+            batch["guards"] = [Guard.from_tokens(self._rules, source) for source in sources]
+        results = super().inference_step(generator, models, batch, prefix_tokens, constraints)
         for source, hypotheses in zip(sources, results, strict=True):
             for hypothesis in hypotheses:
                 self._restore(hypothesis, source)
@@ -183,6 +205,10 @@ class PointerGeneratorTask(TranslationTask):
             if sample["target"] is not None:
                 sample["target"] = self._printable(list(references), given)
         return results
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules(self.codec)
 
     def _printable(self, rows: list[list[str]], like: Tensor) -> Tensor:
         return _pad([[*self.dictionary.ids_of(tokens), EOS] for tokens in rows], like)

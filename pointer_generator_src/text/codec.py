@@ -18,6 +18,11 @@ class Source:
     ids: list[int]  # one for each token, then the end token
     truncated: bool
 
+    def copies(self) -> dict[int, str]:
+        """The token that each id stands for in this document."""
+        pairs = zip(self.ids, self.tokens, strict=False)
+        return {index: token for index, token in pairs if index != UNK}
+
 
 class Codec:
     def __init__(self, tokenizer: Tokenizer, symbols: Sequence[str], max_tokens: int) -> None:
@@ -53,6 +58,5 @@ class Codec:
 
     def restore(self, ids: Sequence[int], source: Source) -> list[str | None]:
         """The token for each id, or None for an id that stands for no text."""
-        copied = dict(zip(source.ids, source.tokens, strict=False))
-        copied.pop(UNK, None)
+        copied = source.copies()
         return [None if index < UNK else copied.get(index, self.symbols[index]) for index in ids]

@@ -31,3 +31,15 @@ def plain_errors() -> Iterator[None]:
         reason = f"{error.filename}: {error.strerror}" if names_file else error  # type: ignore[union-attr]
         print(f"error: {reason}", file=sys.stderr)
         raise SystemExit(2) from None
+
+
+@contextmanager
+def require_extra(name: str) -> Iterator[None]:
+    """Wrap the imports that an optional extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"this needs {error.name}, from an optional extra; in the checkout, run "
+            f"pip install '.[{name}]'"
+        ) from None

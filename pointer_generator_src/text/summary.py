@@ -12,7 +12,7 @@ from .tokenizers import Span, Tokenizer
 class Word:
     text: str
     span: Span  # character offsets in the summary
-    copied: float  # the share of its probability that came from copying, 0 to 1
+    copied: float | None  # the share of its probability that came from copying; None if no pointer
     source: Span | None  # offsets in the document of the place it was most likely copied from
 
 
@@ -54,3 +54,9 @@ def trace_words(
         source = (origin, origin + end - start) if whole else traced[anchor].source
         words.append(Word(text[start:end], (start, end), copied, source if copied else None))
     return text, words
+
+
+def untraced_words(tokenizer: Tokenizer, tokens: Sequence[str]) -> tuple[str, list[Word]]:
+    """Like `trace_words`, for a model that has no pointer."""
+    text = tokenizer.join(tokens)
+    return text, [Word(text[slice(*span)], span, None, None) for span in tokenizer.words(text)]

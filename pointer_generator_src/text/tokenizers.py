@@ -16,7 +16,6 @@ from pathlib import Path
 
 import regex
 
-from .errors import InputError
 from .markers import split_words
 
 Span = tuple[int, int]
@@ -52,6 +51,7 @@ class Tokenizer:
     """For text that is already tokenized: white space separates tokens, and nothing else does."""
 
     kind = "none"
+    cuts_words = False
 
     def split(self, text: str, limit: int | None = None) -> list[str]:
         """The first `limit` tokens."""
@@ -60,6 +60,9 @@ class Tokenizer:
     def surface(self, token: str) -> str:
         """The characters of the text that a token stands for."""
         return token
+
+    def surfaces(self, tokens: Iterable[str]) -> Iterable[str]:
+        return map(self.surface, tokens)
 
     def spaced(self, left: str, right: str) -> bool:
         return True
@@ -79,12 +82,20 @@ class Tokenizer:
     def locate(self, text: str, tokens: Iterable[str]) -> list[Span]:
         """The character offsets of tokens that were split from `text` or joined into it."""
         spans, end = [], 0
-        for token in tokens:
-            surface = self.surface(token)
+        for surface in self.surfaces(tokens):
             start = text.index(surface, end)
             end = start + len(surface)
             spans.append((start, end))
         return spans
+
+    def for_training(self) -> "Tokenizer":
+        """The tokenizer for a model that is fine-tuned from one with this tokenizer."""
+        return self
+
+    @classmethod
+    def load(cls, folder: Path, settings: dict) -> "Tokenizer":
+        """The inverse of `save`. `settings` is the content of tokenizer.json."""
+        return cls()
 
     def save(self, folder: Path) -> None:
         (folder / "tokenizer.json").write_text(json.dumps({"kind": self.kind}) + "\n")
@@ -142,7 +153,8 @@ class WordTokenizer(Tokenizer):
             left.endswith(JOINER) or right.startswith(JOINER) or _joins_unmarked(left, right)
         )
 
-    def words(self, text: str) -> list[Span]:
+    @staticmethod
+    def words(text: str) -> list[Span]:
         return [match.span() for match in _TOKEN.finditer(text)]
 
 
@@ -150,6 +162,7 @@ class PieceTokenizer(WordTokenizer):
     """The same words, cut into sentencepiece pieces. All but a word's first have a joiner."""
 
     kind = "pieces"
+    cuts_words = True
 
     def __init__(self, model: bytes) -> None:
         import sentencepiece
@@ -190,25 +203,10 @@ class PieceTokenizer(WordTokenizer):
         pieces = (piece.lstrip("▁") for piece in self._processor.encode(word, out_type=str))
         return [piece for piece in pieces if piece]
 
+    @classmethod
+    def load(cls, folder: Path, settings: dict) -> "PieceTokenizer":
+        return cls((folder / "pieces.model").read_bytes())
+
     def save(self, folder: Path) -> None:
         super().save(folder)
         (folder / "pieces.model").write_bytes(self._model)
-
-
-KINDS = (WordTokenizer.kind, PieceTokenizer.kind, Tokenizer.kind)
-
-
-def load_tokenizer(folder: Path) -> Tokenizer:
-    """The tokenizer saved in `folder`. Data that was prepared without one is already tokenized."""
-    path = folder / "tokenizer.json"
-    try:
-        kind = json.loads(path.read_bytes())["kind"] if path.exists() else Tokenizer.kind
-    except (ValueError, KeyError, TypeError):
-        kind = None
-    if kind not in KINDS:
-        raise InputError(
-            f'{path} must give a "kind" from {", ".join(KINDS)}; prepare the data again'
-        )
-    if kind == PieceTokenizer.kind:
-        return PieceTokenizer((folder / "pieces.model").read_bytes())
-    return WordTokenizer() if kind == WordTokenizer.kind else Tokenizer()

@@ -1,6 +1,7 @@
-"""Our criterion and optimizer. Importing this package registers them with fairseq."""
+"""Our criterion, optimizer and schedule. Importing this package registers them with fairseq."""
 
 from .criterion import PointerGeneratorCriterion
 from .optimizer import FusedAdam
+from .schedule import BudgetSchedule
 
-__all__ = ["FusedAdam", "PointerGeneratorCriterion"]
+__all__ = ["BudgetSchedule", "FusedAdam", "PointerGeneratorCriterion"]

@@ -7,11 +7,13 @@
 : "${VOCABULARY_SIZE:=10000}"
 : "${MIN_COUNT:=1}"
 : "${MAX_SOURCE_TOKENS:=1000}" # and as many markers
+: "${SOURCE_COVERAGE:=1}" # below 1, documents are cut where that share of copied tokens has appeared
 : "${MAX_TARGET_TOKENS:=200}"
 : "${MAX_TRAIN_PAIRS:=}"
 : "${SEED:=1}"
 
 # Model
+: "${INIT:=}" # a model to fine-tune, which brings its own tokenizer, vocabulary and sizes
 : "${LAYERS:=6}"
 : "${WIDTH:=512}"
 : "${FEED_FORWARD_WIDTH:=2048}"
@@ -23,10 +25,16 @@
 # Training
 : "${BATCH_TOKENS:=4096}"
 : "${BATCHES_PER_UPDATE:=32}" # over all GPUs: four each on eight
-: "${UPDATES:=20000}"
+: "${UPDATES:=20000}" # or auto, for about EPOCHS passes over the data
+: "${EPOCHS:=20}"
+: "${MINUTES:=0}" # training stops after this long; 0 means no limit
+: "${PATIENCE:=0}" # or after this many validations without a gain; 0 means never
+: "${SCHEDULE:=inverse_sqrt}" # or budget, which falls to zero as the updates or minutes run out
 : "${WARMUP_UPDATES:=500}"
 : "${LEARNING_RATE:=0.001}"
 : "${LABEL_SMOOTHING:=0.1}"
+: "${ADAM_BETA2:=0.999}"
+: "${WEIGHT_DECAY:=0.01}"
 : "${CLIP_NORM:=0.1}"
 : "${AUTOCAST:=auto}" # bf16 where the hardware has it
 : "${UPDATES_PER_CHECKPOINT:=500}"

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from pointer_generator_src.text.codec import UNK, Codec
 from pointer_generator_src.text.errors import InputError
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS, marker
+from pointer_generator_src.text.saved import load_tokenizer
 from pointer_generator_src.text.summary import TracedToken, trace_words
 from pointer_generator_src.text.tokenizers import (
     PieceTokenizer,
     Tokenizer,
     WordTokenizer,
-    load_tokenizer,
 )
 
 PIECES = PieceTokenizer.train(["the cat met Mc and Kenzie, then the other cats met 8 men"] * 5, 40)

@@ -56,7 +56,9 @@ class Decoder(Stack, PointerDecoder):
     ) -> None:
         PointerDecoder.__init__(self, dictionary)
         stack, width = settings.decoder, settings.decoder.embed_dim
-        self.add_embeddings(settings, stack, embedding, settings.max_target_positions)
+        self.add_embeddings(
+            settings, stack, embedding, settings.max_target_positions, settings.target_bos
+        )
         self.dropout = Dropout(settings.dropout, "TransformerPointerGeneratorDecoder")
         self.layers: Any = nn.ModuleList(DecoderLayer(settings) for _ in range(stack.layers))
         final_norm = stack.normalize_before and not settings.no_decoder_final_norm
@@ -71,7 +73,7 @@ class Decoder(Stack, PointerDecoder):
 
     def start(self, encoded: EncoderOutput) -> TransformerState:
         source, states = pad_right(encoded["src_tokens"][0], self.pad), encoded["states"]
-        real = source != self.pad
+        real = F.pad(source != self.pad, (int(self.settings.source_bos), 0), value=True)
         lengths = real.sum(1).tolist()
         plan = plan_blocks(lengths, source.device)
         parts = list(zip(states.split([sum(block) for block in plan]), plan, strict=True))
@@ -88,10 +90,25 @@ class Decoder(Stack, PointerDecoder):
 
     def step(self, tokens: Tensor, state: TransformerState) -> PointerOutput:
         tokens = tokens.unflatten(0, (len(state.source), -1))  # [B, K, T]
+        if self.settings.target_bos and not state.length:
+            # BART reads the start token and then <s>, and what follows <s> is the first word.
+            self._read(torch.full_like(tokens[..., :1], self.dictionary.eos()), state)
+            first = (tokens != self.pad).cumsum(2) == 1
+            tokens = tokens.masked_fill(first & (tokens != self.pad), self.dictionary.bos())
+        embedded, x, queries = self._read(tokens, state)
+        attention = self._point(queries, state)
+        return PointerOutput(
+            self.output_projection(x), attention, self._gate(embedded, x), state.source
+        )
+
+    def _read(
+        self, tokens: Tensor, state: TransformerState
+    ) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
+        """The embeddings, the top layer's output, and the pointing layer's queries."""
         real = tokens != self.pad
         counts = (state.length + real.cumsum(2)) * real
         mask = torch.where(state.advance(real), 0.0, -torch.inf)
-        if state.length > self.position_limit:
+        if state.length > self.position_limit + self.settings.target_bos:
             raise ValueError(
                 f"a target is longer than --max-target-positions {self.position_limit}"
             )
@@ -105,21 +122,19 @@ class Decoder(Stack, PointerDecoder):
                     layer, x, mask, state.caches[index], state.blocks[index]
                 )
             if points:
-                attention = self._point(queries, state.blocks[index], state.source.size(1))
-        x = self.layer_norm(x)
-        return PointerOutput(
-            self.output_projection(x), attention, self._gate(embedded, x), state.source
-        )
+                pointing = queries
+        return embedded, self.layer_norm(x), pointing
 
-    def _point(self, queries: tuple[Tensor, ...], blocks: list[SourceBlock], width: int) -> Tensor:
+    def _point(self, queries: tuple[Tensor, ...], state: TransformerState) -> Tensor:
         """The mean attention of the pointing heads, in fp32 and without dropout: [B, K * T, S]."""
-        heads = self.settings.alignment_heads
+        heads, width = self.settings.alignment_heads, state.source.size(1)
+        blocks, first = state.blocks[self.settings.pointing_layer], int(self.settings.source_bos)
         rows = []
         with torch.autocast(queries[0].device.type, enabled=False):
             for query, block in zip(queries, blocks, strict=True):
                 scaled = query[:, :heads].float() * query.size(-1) ** -0.5
                 scores = scaled @ block.keys[:, :heads].float().mT  # [b, heads, K * T, s]
-                weights = (scores + block.bias).softmax(-1).mean(1)
+                weights = (scores + block.bias)[..., first:].softmax(-1).mean(1)
                 rows.append(F.pad(weights, (0, width - weights.size(-1))))
         return join(rows)
 

@@ -3,6 +3,7 @@
 from itertools import groupby
 
 import torch
+import torch.nn.functional as F
 from fairseq.data import Dictionary
 from torch import Tensor, nn
 
@@ -39,19 +40,23 @@ class Encoder(Stack, PointerEncoder):
     ) -> None:
         PointerEncoder.__init__(self, dictionary)
         stack = settings.encoder
-        self.add_embeddings(settings, stack, embedding, settings.max_source_positions)
+        self.add_embeddings(
+            settings, stack, embedding, settings.max_source_positions, settings.source_bos
+        )
         self.dropout = Dropout(settings.dropout, "TransformerPointerGeneratorEncoder")
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(stack.layers))
         self.layer_norm = nn.LayerNorm(stack.embed_dim) if stack.normalize_before else nn.Identity()
 
     def encode(self, source: Tensor) -> Tensor:
-        real = source != self.pad
-        lengths = real.sum(1).tolist()
-        if max(lengths) > self.position_limit:
+        if (longest := int((source != self.pad).sum(1).max())) > self.position_limit:
             raise ValueError(
-                f"a source of {max(lengths)} tokens is longer than --max-source-positions "
+                f"a source of {longest} tokens is longer than --max-source-positions "
                 f"{self.position_limit}; truncate it"
             )
+        if self.settings.source_bos:
+            source = F.pad(source, (1, 0), value=self.dictionary.bos())
+        real = source != self.pad
+        lengths = real.sum(1).tolist()
         blocks = plan_blocks(lengths, source.device)
         sizes = [sum(block) for block in blocks]
         tokens, counts = source[real].split(sizes), real.cumsum(1)[real].split(sizes)

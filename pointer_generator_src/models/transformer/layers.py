@@ -117,7 +117,9 @@ class Stack(nn.Module):
         stack: StackSettings,
         embedding: Embedding,
         positions: int,
+        bos: bool,
     ) -> None:
+        """With `bos`, the stack adds a token that `positions` does not count."""
         self.settings, self.layerdrop, self.position_limit = settings, stack.layerdrop, positions
         width, self.pad = stack.embed_dim, embedding.padding_idx or 0
         self.register_buffer("version", torch.tensor([3.0]))  # below 3, fairseq drops the last norm
@@ -125,7 +127,7 @@ class Stack(nn.Module):
         self.embed_tokens = embedding
         self.embed_positions: nn.Module | None = None
         if not settings.no_token_positional_embeddings:
-            rows = self.pad + 1 + positions  # fairseq counts positions from after the padding id
+            rows = self.pad + 1 + positions + bos  # fairseq counts from after the padding id
             if stack.learned_pos:
                 self.embed_positions = Embedding(rows, width, self.pad, unk=self.pad)
             else:

@@ -26,7 +26,7 @@ from ..dictionary import (
 from .decoder import Decoder
 from .encoder import Encoder
 from .layers import Attention
-from .settings import TransformerSettings
+from .settings import LEADING_BOS, TransformerSettings
 
 logger = logging.getLogger(__name__)
 
@@ -86,6 +86,11 @@ class TransformerPointerGenerator(PointerModel):
             default=None,
             help="fix p_gen instead of predicting it: 1 only generates, 0 only copies",
         )
+        add(
+            "--leading-bos",
+            choices=LEADING_BOS,
+            help="have the model itself put <s> before the source, or both sides, as BART needs",
+        )
 
     @classmethod
     def build_model(cls, args: Any, task: FairseqTask) -> "TransformerPointerGenerator":
@@ -116,6 +121,10 @@ class TransformerPointerGenerator(PointerModel):
             if path:
                 load_word_vectors(side.embed_tokens, dictionary, path)
         return model
+
+    @property
+    def has_pointer(self) -> bool:
+        return self.settings.force_generation != 1
 
     def set_attention_dtype(self, dtype: torch.dtype | None) -> None:
         for module in self.modules():

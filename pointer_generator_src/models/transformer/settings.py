@@ -1,6 +1,6 @@
 """The Transformer's settings: read from fairseq's flat arguments, and checked."""
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from ..kernels import ACTIVATIONS
@@ -13,6 +13,7 @@ _UNSUPPORTED = (
     "encoder_xformers_att_config",
     "quant_noise_scalar",
 )
+LEADING_BOS = ("none", "source", "both")
 
 
 def _flag(name: str) -> str:
@@ -80,6 +81,7 @@ class TransformerSettings:
     adaptive_input: bool = False
     quant_noise_pq: float = 0.0
     quant_noise_pq_block_size: int = 8
+    leading_bos: str = "none"
 
     @classmethod
     def from_args(cls, args: Any) -> "TransformerSettings":
@@ -114,6 +116,8 @@ class TransformerSettings:
             raise ValueError(
                 f"--activation-fn {self.activation_fn} is not one of {list(ACTIVATIONS)}"
             )
+        if self.leading_bos not in LEADING_BOS:
+            raise ValueError(f"--leading-bos {self.leading_bos} is not one of {LEADING_BOS}")
         for name in ("share_all_embeddings", "cross_self_attention"):
             if getattr(self, name) and self.encoder.embed_dim != self.decoder.embed_dim:
                 raise ValueError(
@@ -123,3 +127,18 @@ class TransformerSettings:
     @property
     def pointing_layer(self) -> int:
         return self.alignment_layer % self.decoder.layers
+
+    @property
+    def source_bos(self) -> bool:
+        return self.leading_bos != "none"
+
+    @property
+    def target_bos(self) -> bool:
+        return self.leading_bos == "both"
+
+    def as_flags(self) -> dict[str, Any]:
+        """The inverse of `from_args`."""
+        values = asdict(self)
+        for side in ("encoder", "decoder"):
+            values |= {f"{side}_{name}": value for name, value in values.pop(side).items()}
+        return values | {"decoder_output_dim": self.decoder.embed_dim}

@@ -1,0 +1,78 @@
+"""BART's tokenizer: pieces of UTF-8, each byte written as one visible character."""
+
+import codecs
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .errors import require_extra
+from .markers import split_words
+from .tokenizers import Span, Tokenizer, WordTokenizer
+
+FILE = "byte-pairs.json"
+
+# A byte that is a visible Latin-1 character stands for itself. The others count up from U+0100.
+_HIDDEN = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
+_TO_LATIN = {0x100 + index: byte for index, byte in enumerate(_HIDDEN)}
+_SPACES = tuple(chr(0x100 + _HIDDEN.index(byte)) for byte in b" \t\n\r")
+
+
+def _bytes(token: str) -> bytes:
+    return token.translate(_TO_LATIN).encode("latin-1")
+
+
+class BytePairTokenizer(Tokenizer):
+    kind = "byte-pairs"
+    cuts_words = True
+
+    def __init__(self, pairs: str, verbatim: bool) -> None:
+        """`pairs` is the JSON of a byte-level tokenizer of the `tokenizers` library.
+
+        With `verbatim`, the model sees the text's own spacing, as it does in transformers.
+        Otherwise one space precedes every word, so that a word can be copied to or from the start.
+        """
+        with require_extra("hub"):
+            import tokenizers
+
+        # Without its added tokens, a "</s>" in a document is only text.
+        parts = dict.fromkeys(("post_processor", "padding", "truncation"))
+        self._pairs = json.dumps({**json.loads(pairs), **parts, "added_tokens": []})
+        self._library, self.verbatim = tokenizers.Tokenizer.from_str(self._pairs), verbatim
+
+    @classmethod
+    def load(cls, folder: Path, settings: dict) -> "BytePairTokenizer":
+        return cls((folder / FILE).read_text(encoding="utf-8"), settings["verbatim"])
+
+    def save(self, folder: Path) -> None:
+        settings = {"kind": self.kind, "verbatim": self.verbatim}
+        (folder / "tokenizer.json").write_text(json.dumps(settings) + "\n")
+        (folder / FILE).write_text(self._pairs, encoding="utf-8")
+
+    def for_training(self) -> "BytePairTokenizer":
+        return BytePairTokenizer(self._pairs, verbatim=False)
+
+    def symbols(self) -> list[str]:
+        """In the order of their ids."""
+        ids = self._library.get_vocab()
+        return sorted(ids, key=ids.__getitem__)
+
+    def split(self, text: str, limit: int | None = None) -> list[str]:
+        if not self.verbatim:
+            text = "".join(" " + word for word in split_words(text, limit))
+        elif limit is not None and (rest := text.split(maxsplit=limit)[limit:]):
+            text = text[: -len(rest[0])]
+        return self._library.encode(text.strip() if self.verbatim else text).tokens[:limit]
+
+    def spaced(self, left: str, right: str) -> bool:
+        return right.startswith(_SPACES)
+
+    def surfaces(self, tokens: Iterable[str]) -> Iterable[str]:
+        """A character belongs to the token that holds its last byte."""
+        decoder = codecs.getincrementaldecoder("utf-8")("ignore")
+        return (decoder.decode(_bytes(token)).strip() for token in tokens)
+
+    def join(self, tokens: Sequence[str]) -> str:
+        return " ".join(split_words(_bytes("".join(tokens)).decode(errors="ignore")))
+
+    def words(self, text: str) -> list[Span]:
+        return WordTokenizer.words(text)

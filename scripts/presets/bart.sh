@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Fine-tunes a pretrained English model and gives it a pointer. It needs the `hub` extra.
+
+: "${INIT:=facebook/bart-base}"
+: "${MAX_SOURCE_TOKENS:=1000}"
+: "${SOURCE_COVERAGE:=0.95}"
+: "${MAX_TARGET_TOKENS:=128}"
+
+: "${DROPOUT:=0}"
+: "${ATTENTION_DROPOUT:=0}"
+
+: "${BATCH_TOKENS:=1536}"
+: "${BATCHES_PER_UPDATE:=1}"
+: "${UPDATES:=auto}"
+: "${EPOCHS:=3}"
+: "${MINUTES:=10}"
+: "${SCHEDULE:=budget}"
+: "${WARMUP_UPDATES:=30}"
+: "${LEARNING_RATE:=0.00015}"
+: "${ADAM_BETA2:=0.98}"
+: "${CLIP_NORM:=1}"
+: "${UPDATES_PER_CHECKPOINT:=1000}"
+
+: "${BEAM:=4}"
+: "${MAX_LENGTH:=128}"
+: "${NO_REPEAT_NGRAM_SIZE:=3}"
+: "${BATCH_SIZE:=128}"

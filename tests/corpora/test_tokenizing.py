@@ -1,0 +1,38 @@
+from pointer_generator_src.corpora.records import SPLITS
+from pointer_generator_src.corpora.tokenizing import TokenOptions, tokenize_corpus
+
+from ..files import write_lines
+
+
+def tokenize(folder, pairs, **options):
+    for split in SPLITS:
+        write_lines(folder / f"{split}.document", [document for document, _ in pairs])
+        write_lines(folder / f"{split}.summary", [summary for _, summary in pairs])
+    (out := folder / "out").mkdir(exist_ok=True)
+    _, cut, _ = tokenize_corpus(folder, out, TokenOptions("none", 100, 1, 400, 20, **options))
+    return cut, (out / "train.summary").read_text().splitlines()
+
+
+def test_headlines_in_capitals_take_the_case_of_the_documents(tmp_path):
+    pairs = [
+        ("McKenzie Corp sold it to IBM", "MCKENZIE SELLS TO IBM IN JAPAN"),
+        ("In Japan, an apple is dear in May", "APPLE DEAR"),
+        ("Apple fell in Japan", "APPLE FALLS"),
+    ]
+    expected = ["McKenzie sells to IBM in Japan", "apple dear", "Apple falls"]
+    assert tokenize(tmp_path, pairs)[1] == expected
+
+
+def test_other_summaries_keep_their_case(tmp_path):
+    for pairs in (
+        [("nasa flew", "NASA"), ("it rained", "Rain"), ("it snowed", "Snow")],
+        [("基于 svm 的方法", "基于SVM的分类方法")],
+    ):
+        assert tokenize(tmp_path, pairs)[1] == [summary for _, summary in pairs]
+
+
+def test_documents_are_cut_where_summaries_stop_copying(tmp_path):
+    document = " ".join(f"w{index}" for index in range(500))
+    pairs = [(document, "w3 w90")] * 20 + [(document, "w390")]
+    assert tokenize(tmp_path, pairs, source_coverage=0.95)[0] == 96
+    assert tokenize(tmp_path, pairs)[0] == 400
