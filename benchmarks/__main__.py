@@ -1,43 +1,65 @@
-"""Time decoding, training and text preparation, taking turns with the other engines."""
+"""Measure speed and quality, taking turns with the other engines."""
 
 import argparse
+import logging
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from . import decode, quality, text, train
+from . import decode, presets, quality, text, train
 from .harness import describe_machine
 
 
-def main() -> None:
-    parts: dict[str, Callable[[Path], None]] = {
-        "fixed": lambda folder: decode.compare(folder, args.xsum, None, args.device, args.rounds),
-        "real": lambda folder: decode.compare(
-            folder, args.xsum, args.articles, args.device, args.rounds
-        ),
-        "quality": lambda folder: quality.compare(folder, args.reuters, args.device),
-        "update": lambda folder: train.compare_steps(folder, args.xsum, args.device, args.rounds),
-        "epoch": lambda folder: train.compare_epochs(
-            folder, args.reuters, args.device, args.epochs
-        ),
-        "markers": lambda folder: text.compare_preprocessing(folder, args.xsum, args.rounds),
-        "prepare": lambda folder: text.time_preparation(folder, args.xsum),
+def _imported(folder: Path, corpus: Path, articles: int, device: str) -> None:
+    from . import pretrained  # the other parts keep torch out of this process
+
+    pretrained.compare(folder, corpus, articles, device)
+
+
+def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
+    """Each takes a folder to work in. Those that load a model into this process come last."""
+    xsum, reuters, inshorts, scitldr, cnndm = (
+        args.data.resolve() / name for name in ("xsum", "reuters", "inshorts", "scitldr", "cnndm")
+    )
+    device, rounds = args.device, args.rounds
+    small = partial(presets.compare, preset="small")
+    return {
+        "fixed": lambda folder: decode.compare(folder, xsum, None, device, rounds),
+        "real": lambda folder: decode.compare(folder, xsum, args.articles, device, rounds),
+        "precision": lambda folder: quality.compare(folder, reuters, device),
+        "update": lambda folder: train.compare_steps(folder, xsum, device, rounds),
+        "epoch": lambda folder: train.compare_epochs(folder, reuters, device, args.epochs),
+        "markers": lambda folder: text.compare_preprocessing(folder, xsum, rounds),
+        "prepare": lambda folder: text.time_preparation(folder, xsum),
+        "reuters": partial(small, corpus=reuters, tokenizers=["pieces"]),
+        "inshorts": partial(small, corpus=inshorts, tokenizers=["words"]),
+        "scitldr": partial(small, corpus=scitldr, tokenizers=["words"]),
+        "bart": partial(presets.compare, corpus=reuters, preset="bart"),
+        "faithful": lambda folder: presets.compare_faithful(folder, inshorts, "small", rounds),
+        "imported": lambda folder: _imported(folder, cnndm, args.articles, device),
     }
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("--xsum", type=Path, required=True, help="a sample of XSum as the six files")
-    add("--reuters", type=Path, required=True, help="Reuters-21578 bodies and titles, likewise")
-    add("--only", nargs="+", choices=parts, default=list(parts))
+    add("data", type=Path, help="holds xsum, reuters, inshorts, scitldr and cnndm, as six files")
+    add("--only", nargs="+", metavar="PART", help="docs/benchmarks.md names the parts")
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--rounds", type=int, default=3, help="turns for each side; medians are reported")
     add("--articles", type=int, default=96, help="real articles to decode")
     add("--epochs", type=int, default=4)
+    add("--keep", type=Path, metavar="FOLDER", help="work here, and reuse the presets' models")
     args = parser.parse_args()
-    args.xsum, args.reuters = args.xsum.resolve(), args.reuters.resolve()
+    parts = list_parts(args)
+    for name in set(args.only or ()) - parts.keys():
+        parser.error(f"{name} is not one of {', '.join(parts)}")
+    logging.basicConfig(level=logging.WARNING)  # or fairseq turns on debug output
     describe_machine()
-    for name in args.only:
+    for name in args.only or parts:
         with tempfile.TemporaryDirectory() as folder:
-            parts[name](Path(folder))
+            parts[name](args.keep.resolve() if args.keep else Path(folder))
 
 
 main()

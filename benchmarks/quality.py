@@ -15,7 +15,7 @@ TRAINING = (
 
 
 def compare(folder: Path, reuters: Path, device: str) -> None:
-    work = workloads.prepare_reuters(reuters, folder)
+    work = workloads.prepare_for_example(reuters, folder)
     workloads.run_stage(
         "train", TRAINING + (" CUDA_VISIBLE_DEVICES=" if device == "cpu" else ""), work
     )

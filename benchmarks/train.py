@@ -86,7 +86,7 @@ def compare_epochs(folder: Path, reuters: Path, device: str, epochs: int) -> Non
     def epoch_seconds(result: Run) -> float:
         return float(re.findall(r"done training in ([0-9.]+)", result.output)[-1]) / epochs
 
-    binarized = workloads.prepare_reuters(reuters, folder) / "prepared" / "bin"
+    binarized = workloads.prepare_for_example(reuters, folder) / "prepared" / "bin"
     flags = [binarized, "--save-dir", folder, *SMALL_MODEL, "--max-epoch", epochs]
     runs = alternate(_sides(flags, device), 1)
     seconds = {name: median(found, epoch_seconds) for name, found in runs.items()}

@@ -83,15 +83,11 @@ def run_stage(stage: str, settings: str, *arguments: object) -> Run:
     )
 
 
-def prepare_reuters(data: Path, folder: Path) -> Path:
-    """Lower-cased, as its headlines are in capitals; 4,000 words, and sources cut to 100."""
-    (folder / "lower").mkdir()
+def prepare_for_example(data: Path, folder: Path, tokenizer: str = "words") -> Path:
+    """Lower-cased, as Reuters' headlines are in capitals; 4,000 tokens, and sources cut to 100."""
+    (folder / "lower").mkdir(parents=True, exist_ok=True)
     for path in (*data.glob("*.document"), *data.glob("*.summary")):
         write_lines(folder / "lower" / path.name, [line.lower() for line in read_lines(path)])
-    run_stage(
-        "prepare",
-        "PRESET=xsum VOCABULARY_SIZE=4000 MAX_SOURCE_TOKENS=100",
-        folder / "lower",
-        folder / "work",
-    )
+    settings = f"PRESET=xsum TOKENIZER={tokenizer} VOCABULARY_SIZE=4000 MAX_SOURCE_TOKENS=100"
+    run_stage("prepare", settings, folder / "lower", folder / "work")
     return folder / "work"

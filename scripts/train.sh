@@ -63,6 +63,7 @@ else
     --layernorm-embedding --share-all-embeddings
   )
 fi
+[[ $COPY_HINTS == no ]] || model+=(--copy-hints)
 settings=(
   --task pointer_generator --source-lang src --target-lang tgt
   --max-source-positions "$source_positions" --max-target-positions 1024

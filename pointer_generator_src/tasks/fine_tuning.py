@@ -1,5 +1,6 @@
 """`--init-model`: training that starts from a model folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,10 @@ def adopt_model(path: Path, args: Any, dictionary: Dictionary, positions: int) -
         raise InputError(
             f"the data's dictionary is not that of {path}; prepare the data with INIT={path}"
         )
-    for name, value in model.settings.as_flags().items():
+    settings = model.settings
+    if getattr(args, "copy_hints", False):  # they can be added to any model
+        settings = replace(settings, copy_hints=True)
+    for name, value in settings.as_flags().items():
         if not name.endswith(_FREE):
             setattr(args, name, value)
     spare = max(0, model.encoder.max_positions() - positions)

@@ -97,7 +97,7 @@ class PointerGeneratorTask(TranslationTask):
             weights = adopt_model(Path(self.cfg.init_model), cfg, self.dictionary, self.limits[0])
         model = FairseqTask.build_model(self, cfg, from_checkpoint)
         if weights is not None:
-            model.load_state_dict(weights)
+            model.load_state_dict(model.state_dict() | weights)
             model.decoder.embed_tokens.requires_grad_(not self.cfg.freeze_embeddings)
         # fairseq's default limit of 1024 yields to the model's, but one that was chosen does not.
         source, target = (

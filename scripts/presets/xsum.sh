@@ -19,6 +19,7 @@
 : "${FEED_FORWARD_WIDTH:=2048}"
 : "${HEADS:=8}"
 : "${ALIGNMENT_LAYER:=-2}"
+: "${COPY_HINTS:=no}"
 : "${DROPOUT:=0.1}"
 : "${ATTENTION_DROPOUT:=0.1}"
 

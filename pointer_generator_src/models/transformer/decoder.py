@@ -8,6 +8,7 @@ from fairseq.data import Dictionary
 from torch import Tensor, nn
 
 from ...pointer.embedding import Embedding
+from ...pointer.hints import CopyHints
 from ...pointer.mixture import PointerOutput
 from ..base import EncoderOutput, PointerDecoder, pad_right
 from ..dropout import Dropout
@@ -70,6 +71,7 @@ class Decoder(Stack, PointerDecoder):
             nn.init.normal_(self.output_projection.weight, std=width**-0.5)
         self.project_p_gens = nn.Linear(2 * width, 1)
         nn.init.zeros_(self.project_p_gens.bias)
+        self.hints = CopyHints(width) if settings.copy_hints else None
 
     def start(self, encoded: EncoderOutput) -> TransformerState:
         source, states = pad_right(encoded["src_tokens"][0], self.pad), encoded["states"]
@@ -96,7 +98,11 @@ class Decoder(Stack, PointerDecoder):
             first = (tokens != self.pad).cumsum(2) == 1
             tokens = tokens.masked_fill(first & (tokens != self.pad), self.dictionary.bos())
         embedded, x, queries = self._read(tokens, state)
-        attention = self._point(queries, state)
+        hints = x.new_zeros(len(x), 1, 1).expand(-1, 1, state.source.size(1))
+        if self.hints is not None:
+            text = tokens.masked_fill(tokens <= self.dictionary.unk(), -1)
+            hints, state.written = self.hints.scores(x, text, state.source, state.written)
+        attention = self._point(queries, hints, state)
         return PointerOutput(
             self.output_projection(x), attention, self._gate(embedded, x), state.source
         )
@@ -125,16 +131,18 @@ class Decoder(Stack, PointerDecoder):
                 pointing = queries
         return embedded, self.layer_norm(x), pointing
 
-    def _point(self, queries: tuple[Tensor, ...], state: TransformerState) -> Tensor:
+    def _point(self, queries: tuple[Tensor, ...], hints: Tensor, state: TransformerState) -> Tensor:
         """The mean attention of the pointing heads, in fp32 and without dropout: [B, K * T, S]."""
         heads, width = self.settings.alignment_heads, state.source.size(1)
         blocks, first = state.blocks[self.settings.pointing_layer], int(self.settings.source_bos)
         rows = []
         with torch.autocast(queries[0].device.type, enabled=False):
-            for query, block in zip(queries, blocks, strict=True):
+            parts = hints[:, None].split([len(block) for block in blocks])
+            for query, block, hint in zip(queries, blocks, parts, strict=True):
                 scaled = query[:, :heads].float() * query.size(-1) ** -0.5
                 scores = scaled @ block.keys[:, :heads].float().mT  # [b, heads, K * T, s]
-                weights = (scores + block.bias)[..., first:].softmax(-1).mean(1)
+                scores = (scores + block.bias)[..., first:]
+                weights = (scores + hint[..., : scores.size(-1)]).softmax(-1).mean(1)
                 rows.append(F.pad(weights, (0, width - weights.size(-1))))
         return join(rows)
 

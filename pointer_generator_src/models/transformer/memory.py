@@ -6,7 +6,7 @@ past. Reordering beams therefore touches only that mask.
 """
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 
 import torch
@@ -105,10 +105,17 @@ class TransformerState:
     caches: list[TargetCache]  # for each layer
     visible: Tensor  # [B, K, L], the cache entries that each beam sees
     length: int = 0  # target tokens read so far
+    written: Tensor = field(init=False)  # [B, K, S], for `CopyHints`
+
+    def __post_init__(self) -> None:
+        self.written = torch.zeros_like(self.source[:, None], dtype=torch.bool)
 
     def reorder(self, order: Tensor) -> None:
         documents, beams = group_rows(order // self.visible.size(1))
-        self.visible = self.visible.flatten(0, 1)[order].unflatten(0, (len(documents), beams))
+        self.visible, self.written = (
+            marks.flatten(0, 1)[order].unflatten(0, (len(documents), beams))
+            for marks in (self.visible, self.written)
+        )
         if documents.tolist() != list(range(len(self.source))):
             self._keep(documents)
 

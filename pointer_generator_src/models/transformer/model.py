@@ -87,6 +87,12 @@ class TransformerPointerGenerator(PointerModel):
             help="fix p_gen instead of predicting it: 1 only generates, 0 only copies",
         )
         add(
+            "--copy-hints",
+            action="store_true",
+            default=False,
+            help="tell the pointer what follows the last word in the source, and what is written",
+        )
+        add(
             "--leading-bos",
             choices=LEADING_BOS,
             help="have the model itself put <s> before the source, or both sides, as BART needs",

@@ -81,6 +81,7 @@ class TransformerSettings:
     adaptive_input: bool = False
     quant_noise_pq: float = 0.0
     quant_noise_pq_block_size: int = 8
+    copy_hints: bool = False
     leading_bos: str = "none"
 
     @classmethod

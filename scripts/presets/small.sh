@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# For a few thousand to a hundred thousand pairs, on a CPU.
+
+: "${VOCABULARY_SIZE:=8000}"
+: "${MIN_COUNT:=5}"
+: "${MAX_SOURCE_TOKENS:=400}"
+: "${SOURCE_COVERAGE:=0.93}"
+: "${MAX_TARGET_TOKENS:=100}"
+
+: "${LAYERS:=2}"
+: "${WIDTH:=128}"
+: "${FEED_FORWARD_WIDTH:=512}"
+: "${HEADS:=4}"
+: "${ALIGNMENT_LAYER:=-1}"
+: "${COPY_HINTS:=yes}"
+: "${DROPOUT:=0.1}"
+: "${ATTENTION_DROPOUT:=0}"
+
+: "${BATCH_TOKENS:=3000}"
+: "${BATCHES_PER_UPDATE:=1}"
+: "${UPDATES:=auto}"
+: "${EPOCHS:=12}"
+: "${MINUTES:=10}"
+: "${PATIENCE:=4}"
+: "${SCHEDULE:=budget}"
+: "${WARMUP_UPDATES:=100}"
+: "${LEARNING_RATE:=0.003}"
+: "${ADAM_BETA2:=0.98}"
+: "${CLIP_NORM:=1}"
+
+: "${BEAM:=4}"
+: "${MAX_LENGTH:=100}"
+: "${LENGTH_PENALTY:=1.6}"
+: "${NO_REPEAT_NGRAM_SIZE:=2}"
+: "${BATCH_SIZE:=128}"
