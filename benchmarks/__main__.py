@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import decode, presets, quality, text, train
+from . import coverage, decode, presets, quality, text, train
 from .harness import describe_machine
 
 
@@ -15,6 +15,12 @@ def _imported(folder: Path, corpus: Path, articles: int, device: str) -> None:
     from . import pretrained  # the other parts keep torch out of this process
 
     pretrained.compare(folder, corpus, articles, device)
+
+
+def _lstm(corpus: Path, device: str, rounds: int) -> None:
+    from . import lstm
+
+    lstm.compare(corpus, device, rounds)
 
 
 def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
@@ -36,6 +42,12 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "inshorts": partial(small, corpus=inshorts, tokenizers=["words"]),
         "scitldr": partial(small, corpus=scitldr, tokenizers=["words"]),
         "bart": partial(presets.compare, corpus=reuters, preset="bart"),
+        "coverage": lambda folder: coverage.compare(
+            folder, coverage.write_lists(folder / "lists"), "lstm-tiny"
+        ),
+        "coverage-cnndm": partial(coverage.compare, corpus=cnndm, preset="lstm-tiny"),
+        "coverage-reuters": partial(coverage.compare, corpus=reuters, preset="lstm-tiny"),
+        "lstm": lambda _: _lstm(cnndm, device, rounds),
         "faithful": lambda folder: presets.compare_faithful(folder, inshorts, "small", rounds),
         "imported": lambda folder: _imported(folder, cnndm, args.articles, device),
     }

@@ -32,7 +32,8 @@ class Peer:
         return self.tokenizer(texts, **options).to(self.model.device)
 
     def summarize(self, texts: list[str], **options: Any) -> list[str]:
-        ordered, found = sorted(texts, key=len), {}
+        ordered = sorted(texts, key=len)
+        found: dict[str, str] = {}
         for start in range(0, len(texts), PEER_BATCH):
             batch = ordered[start : start + PEER_BATCH]
             ids = self.model.generate(**self.encode(batch), **options)

@@ -18,11 +18,9 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from .decoding.options import USER_OPTIONS, SearchOptions
-from .models.base import PointerModel
+from .models import FAMILIES
 from .models.dictionary import require_joined
-from .models.transformer import TransformerPointerGenerator
-from .models.transformer.model import NAME as TRANSFORMER
-from .models.transformer.settings import TransformerSettings
+from .models.family import PointerModel
 from .text.errors import InputError
 from .text.files import atomic_folder
 from .text.saved import load_tokenizer
@@ -50,7 +48,7 @@ class ModelFolder:
             self.tokenizer.save(folder)
             settings = {
                 "format_version": FORMAT_VERSION,
-                "architecture": TRANSFORMER,
+                "architecture": self.model.family,
                 "model": asdict(self.model.settings),
                 "search": {name: getattr(self.search, name) for name in USER_OPTIONS},
                 "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
@@ -74,7 +72,7 @@ class ModelFolder:
     @classmethod
     def _read(cls, path: Path) -> "ModelFolder":
         settings = json.loads((path / SETTINGS).read_bytes())
-        if settings["format_version"] > FORMAT_VERSION or settings["architecture"] != TRANSFORMER:
+        if settings["format_version"] > FORMAT_VERSION or settings["architecture"] not in FAMILIES:
             raise InputError(
                 f"{path} has format version {settings['format_version']} and comes from a newer "
                 f"release; this one reads version {FORMAT_VERSION}, so upgrade it"
@@ -87,9 +85,9 @@ class ModelFolder:
 
         dictionary = Dictionary.load(str(path / DICTIONARY))
         weights = safetensors.torch.load_file(path / WEIGHTS)
-        sizes = TransformerSettings.from_dict(settings["model"])
+        family = FAMILIES[settings["architecture"]]
         try:
-            model = assemble(sizes, dictionary, weights)
+            model = assemble(family.Settings.from_dict(settings["model"]), dictionary, weights)
         except InputError as error:
             raise _damaged(path, str(error)) from None
         return cls(model, load_tokenizer(path), SearchOptions(**settings["search"]))
@@ -112,7 +110,7 @@ class ModelFolder:
             )
             raise InputError(f"{checkpoint} is not a whole fairseq checkpoint ({reason})") from None
         architecture = getattr(args, "_name", None) or args.arch
-        if not architecture.startswith(TRANSFORMER):
+        if not architecture.startswith(tuple(FAMILIES)):
             raise InputError(
                 f"{checkpoint} holds a {architecture}, which is not a pointer-generator"
             )
@@ -129,12 +127,11 @@ class ModelFolder:
         return cls(model.eval(), load_tokenizer(data), search)
 
 
-def assemble(
-    settings: TransformerSettings, dictionary: Dictionary, weights: dict[str, Tensor]
-) -> TransformerPointerGenerator:
+def assemble(settings: Any, dictionary: Dictionary, weights: dict[str, Tensor]) -> PointerModel:
     """A model that holds `weights` themselves, if they are fp32."""
+    (family,) = (family for family in FAMILIES.values() if isinstance(settings, family.Settings))
     with _SkipRandomWeights():
-        model = TransformerPointerGenerator(settings, dictionary)
+        model = family(settings, dictionary)
     parameters = dict(model.named_parameters())
     if {k: v.shape for k, v in weights.items()} != {k: v.shape for k, v in parameters.items()}:
         raise InputError("the sizes in its settings are not those of its weights")

@@ -89,8 +89,11 @@ stop_with_log() {
   fail "$1 failed; its whole output is in $2"
 }
 
-# The checkpoint that did best on validation, or the last one if validation was turned off.
+# The checkpoint that did best on validation, or the last one if validation was turned off. It is
+# from the phase in the subfolder $1, by default the one that training ended with.
 best_checkpoint() {
-  local best=$work/checkpoints/checkpoint_best.pt
-  if [[ -f $best ]]; then echo "$best"; else echo "$work/checkpoints/checkpoint_last.pt"; fi
+  local folder=$work/checkpoints best
+  folder+=/${1:-$(cat "$folder/phase" 2>/dev/null || echo .)}
+  best=$folder/checkpoint_best.pt
+  if [[ -f $best ]]; then echo "$best"; else echo "$folder/checkpoint_last.pt"; fi
 }

@@ -15,7 +15,7 @@ fi
 
 settings=(
   --task pointer_generator --source-lang src --target-lang tgt
-  --beam "$BEAM" --max-len-a 0 --max-len-b "$MAX_LENGTH" --lenpen "$LENGTH_PENALTY"
+  --beam "$BEAM" --min-len "$MIN_LENGTH" --max-len-a 0 --max-len-b "$MAX_LENGTH" --lenpen "$LENGTH_PENALTY"
   --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE" --precision "$PRECISION"
   --batch-size "$BATCH_SIZE" --buffer-size $((BATCH_SIZE * 16)) "$@"
 )

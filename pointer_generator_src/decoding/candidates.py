@@ -37,11 +37,12 @@ class GuardedBeams:
         self, parents: list[int], tokens: list[int], totals: list[float], more: bool
     ) -> list[int] | None:
         """The allowed extensions' beams and tokens in turn, or None if it needs `more` to see."""
-        taken, places, advance = [], [], self.guard.advance
+        taken: list[int] = []
+        places: list[Place] = []
         for parent, token, total in zip(parents, tokens, totals, strict=True):
             if total == -math.inf or len(places) == self.beam:
                 break
-            place = advance(self.places[parent], token)
+            place = self.guard.advance(self.places[parent], token)
             if place is not None:
                 taken += parent, token
                 if token != EOS:

@@ -6,7 +6,7 @@ mixture stay in fp32.
 
 import torch
 
-from ..models.base import PointerModel
+from ..models.family import PointerModel
 from ..models.hardware import has_bf16
 from ..models.kernels import has_int8
 from ..models.linear import pack_
@@ -37,7 +37,7 @@ def choose_precision(requested: str, device: torch.device, width: int) -> str:
 def set_precision_(model: PointerModel, requested: str) -> str:
     """Returns the precision that was chosen for the device that the model is on."""
     table = model.decoder.embed_tokens.weight
-    precision = choose_precision(requested, table.device, table.size(1))
+    precision = choose_precision(requested, table.device, model.width)
     pack_(model, precision)
     # There is no int8 attention, so it takes the fastest type that the device has.
     fast = precision == "int8" and has_bf16(table.device)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..models.base import PointerModel
+from ..models.family import PointerModel
 from ..pointer.mixture import PointerOutput, copy_shares, search_log_probabilities
 from ..pointer.repetition import block_repeats_
 from ..text.codec import EOS, PAD, UNK

@@ -7,7 +7,7 @@ from queue import SimpleQueue
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ..models.base import PointerModel
+from ..models.family import PointerModel
 from ..text.codec import PAD
 from ..text.faithful import Guard
 from .beams import Hypothesis
@@ -56,7 +56,7 @@ def search_all(
         replicas = [*replicas] * min(cores, _MOST_THREADS)
     batches = plan_batches(
         list(map(len, sources)),
-        max(1, _BATCH_SIZE["cpu" if on_cpu else "cuda"] // table.size(1)),
+        max(1, _BATCH_SIZE["cpu" if on_cpu else "cuda"] // replicas[0].width),
         max(1, _BATCH_BEAMS // options.beam),
         len(replicas),
     )

@@ -1,8 +1,12 @@
 """The networks. Importing this package registers them with fairseq."""
 
-from . import transformer
 from .checkpoints import allow_fairseq_checkpoints
+from .family import PointerModel
+from .lstm import LSTMPointerGenerator
+from .transformer import TransformerPointerGenerator
 
-__all__ = ["transformer"]
+FAMILIES: dict[str, type[PointerModel]] = {
+    model.family: model for model in (TransformerPointerGenerator, LSTMPointerGenerator)
+}
 
 allow_fairseq_checkpoints()

@@ -1,28 +1,21 @@
-"""What joins a pointer-generator network to fairseq's trainer and stock generator.
+"""What joins a pointer-generator network to fairseq's stock generator and to our search.
 
 A family implements `PointerEncoder.encode`, `PointerDecoder.start` and `PointerDecoder.step`.
 Rows are beams: R = B documents x K beams, with each document's beams side by side.
 """
 
-from argparse import ArgumentParser
-from contextlib import nullcontext
 from typing import Any, Protocol, TypedDict
 
 import torch
 from fairseq.data import Dictionary
-from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
-from omegaconf import DictConfig
+from fairseq.models import FairseqEncoder, FairseqIncrementalDecoder
 from torch import Tensor
 
 from ..pointer.mixture import PointerOutput, log_probabilities, search_log_probabilities
 from ..pointer.repetition import block_repeats_
-from .allocator import reuse_freed_memory
-from .hardware import has_bf16
-from .linear import pack_
 
 DecoderOutput = tuple[Tensor, dict[str, Any]]
 _STATE = "pointer_generator"
-AUTOCASTS = ("off", "bf16", "auto")
 
 
 class EncoderOutput(TypedDict):
@@ -34,18 +27,6 @@ class EncoderOutput(TypedDict):
 class DecoderState(Protocol):
     def reorder(self, order: Tensor) -> None:
         """Make row r continue what was row `order[r]`. Beams may multiply or drop out."""
-
-
-def make_training_safe(args: Any) -> None:
-    """For architecture functions: deal with the options of fairseq-train that break runs."""
-    if getattr(args, "bf16", False) and not hasattr(args, "_name"):  # on a command line
-        raise ValueError("to fairseq, --bf16 means a TPU; use --autocast bf16")
-    if hasattr(args, "required_batch_size_multiple"):
-        # Recent fairseq drops the last batch unless its size is such a multiple. Our encoders pack
-        # tokens, so the number of documents in a batch does not affect their speed.
-        args.required_batch_size_multiple = 1
-        # Sending the checkpoint from rank 0 instead fails under torch's safe loading.
-        args.load_checkpoint_on_all_dp_ranks = True
 
 
 def group_rows(documents: Tensor) -> tuple[Tensor, int]:
@@ -150,67 +131,3 @@ class PointerDecoder(FairseqIncrementalDecoder):
 
     # fairseq's version would walk every submodule at each step.
     reorder_incremental_state_scripting = reorder_incremental_state
-
-
-class PointerModel(FairseqEncoderDecoderModel):
-    encoder: PointerEncoder
-    decoder: PointerDecoder
-    autocast = "off"
-
-    @property
-    def has_pointer(self) -> bool:
-        return True
-
-    @classmethod
-    def add_args(cls, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "--autocast",
-            choices=AUTOCASTS,
-            help="train with bf16 products and fp32 weights; auto does so where bf16 is fast (off)",
-        )
-
-    def configure_training(self, args: Any) -> None:
-        reuse_freed_memory()
-        self.autocast = getattr(args, "autocast", "off")
-        if self.autocast not in AUTOCASTS:
-            raise ValueError(f"--autocast {self.autocast} is not one of {', '.join(AUTOCASTS)}")
-
-    def forward(
-        self,
-        src_tokens: Tensor,
-        src_lengths: Tensor,
-        prev_output_tokens: Tensor,
-        unmixed: bool = False,
-        **_: Any,
-    ) -> DecoderOutput | PointerOutput:
-        """Teacher forcing. With `unmixed`, return the parts that our criterion needs."""
-        device = src_tokens.device
-        with torch.autocast(device.type, torch.bfloat16) if self._casts(device) else nullcontext():
-            encoded = self.encoder(src_tokens)
-            if unmixed:
-                return self.decoder.step(prev_output_tokens, self.decoder.start(encoded))
-            return self.decoder(prev_output_tokens, encoded)
-
-    def _casts(self, device: torch.device) -> bool:
-        if not self.training or self.decoder.embed_tokens.weight.dtype != torch.float32:
-            return False  # validation is exact, and --fp16 has its own casting
-        return self.autocast == "bf16" or (self.autocast == "auto" and has_bf16(device))
-
-    def set_num_updates(self, num_updates: int) -> None:
-        """fairseq's version walks every submodule at each update, and none of ours counts them."""
-
-    def set_attention_dtype(self, dtype: torch.dtype | None) -> None:
-        """Keep keys and values in `dtype`, or with None in whatever type the products give."""
-
-    def prepare_for_inference_(self, cfg: DictConfig) -> None:
-        """Called by fairseq-generate, fairseq-interactive and `from_pretrained`."""
-        super().prepare_for_inference_(cfg)
-        # Attention makes the generator keep a history for each beam, so return it only on request.
-        # `from_pretrained` has no --path, and its callers can ask for alignments at any time.
-        self.decoder.need_attention = bool(
-            cfg.generation.print_alignment or not cfg.common_eval.path
-        )
-        self.decoder.no_repeat_ngram_size = cfg.generation.no_repeat_ngram_size
-        # With any other value, recent fairseq silently drops the last batch's documents.
-        cfg.dataset.required_batch_size_multiple = 1
-        pack_(self)

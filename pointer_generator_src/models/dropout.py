@@ -101,9 +101,12 @@ class Dropout(FairseqDropout):
         if not rate and queries.is_cpu and queries.requires_grad and queries.itemsize == 2:
             # The backward pass of torch's CPU kernel is seven times slower in bf16.
             with torch.autocast("cpu", enabled=False):
-                wide = (x.float() for x in (queries, keys, values))
-                bias = None if bias is None else bias.float()
-                return F.scaled_dot_product_attention(*wide, attn_mask=bias).to(queries.dtype)
+                return F.scaled_dot_product_attention(
+                    queries.float(),
+                    keys.float(),
+                    values.float(),
+                    bias if bias is None else bias.float(),
+                ).to(queries.dtype)
         if rate in (0, 1) or queries.device.type != "cpu":
             return F.scaled_dot_product_attention(queries, keys, values, bias, rate)
         # With dropout, torch's CPU attention leaves its fused kernel and keeps three float tensors.

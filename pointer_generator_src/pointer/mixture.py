@@ -25,6 +25,12 @@ class PointerOutput:
     source: Tensor  # [B, S], padded on the right, so that column N is source position N
 
 
+def force_gate(gate: Tensor, forced: float | None) -> Tensor:
+    """The gate's logit, or that of --force-generation if it is given."""
+    # The layer stays in the graph, because DistributedDataParallel rejects unused parameters.
+    return gate if forced is None else gate * 0 + gate.new_tensor(forced).logit()
+
+
 def probabilities(output: PointerOutput, size: int) -> Tensor:
     """The distribution over all `size` = V + M ids, as [B, T, V + M]."""
     gate = output.gate.float()

@@ -1,6 +1,6 @@
 """`--init-model`: training that starts from a model folder."""
 
-from dataclasses import replace
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from ..model_folder import ModelFolder
 from ..text.errors import InputError
 
 # These flags do not shape the weights, so the command line keeps its say.
-_FREE = ("dropout", "layerdrop", "force_generation", "_activations", "max_source_positions")
+_FREE = re.compile(r"dropout|layerdrop|force_generation|_activations|max_source|scheduled_sampling")
+_ADDABLE = ("copy_hints", "coverage")  # parts that a trained model can gain
 _SOURCE_POSITIONS = "encoder.embed_positions.weight"
 
 
@@ -22,11 +23,10 @@ def adopt_model(path: Path, args: Any, dictionary: Dictionary, positions: int) -
         raise InputError(
             f"the data's dictionary is not that of {path}; prepare the data with INIT={path}"
         )
-    settings = model.settings
-    if getattr(args, "copy_hints", False):  # they can be added to any model
-        settings = replace(settings, copy_hints=True)
-    for name, value in settings.as_flags().items():
-        if not name.endswith(_FREE):
+    if not args.arch.startswith(model.family):
+        raise InputError(f"{path} needs --arch {model.family}, or in a recipe a preset that has it")
+    for name, value in model.settings.as_flags().items():
+        if not (_FREE.search(name) or (name in _ADDABLE and not value)):
             setattr(args, name, value)
     spare = max(0, model.encoder.max_positions() - positions)
     args.max_source_positions = model.encoder.max_positions() - spare

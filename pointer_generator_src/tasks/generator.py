@@ -8,7 +8,7 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from ..decoding.options import SearchOptions
 from ..decoding.workers import search_all
-from ..models.base import PointerModel
+from ..models.family import PointerModel
 from ..text.codec import PAD
 
 

@@ -22,8 +22,8 @@ from torch import Tensor
 from ..decoding.options import PRECISIONS
 from ..decoding.precision import set_precision_
 from ..evaluation.bleu import bleu_for
-from ..models.base import PointerModel
 from ..models.dictionary import require_joined
+from ..models.family import PointerModel
 from ..text.codec import EOS, PAD, UNK, Codec, Source
 from ..text.errors import InputError, warn
 from ..text.faithful import Guard, Rules

@@ -57,7 +57,8 @@ class Rules:
         self.read = lru_cache(2**16)(self._read)
         self.is_ordinary = lru_cache(2**14)(lambda name: name in self._ordinary)
         # Dictionaries are in order of frequency, so the first form of a word is its usual one.
-        tokenizer, usual = codec.tokenizer, {}
+        tokenizer = codec.tokenizer
+        usual: dict[str, str] = {}
         for token in codec.word_ids:
             if tokenizer.spaced("a", token):
                 word = tokenizer.join([token])

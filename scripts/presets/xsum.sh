@@ -14,6 +14,8 @@
 
 # Model
 : "${INIT:=}" # a model to fine-tune, which brings its own tokenizer, vocabulary and sizes
+: "${ARCHITECTURE:=transformer}" # or lstm
+: "${EMBEDDING_WIDTH:=128}" # for the LSTM, which also reads WIDTH and DROPOUT
 : "${LAYERS:=6}"
 : "${WIDTH:=512}"
 : "${FEED_FORWARD_WIDTH:=2048}"
@@ -26,6 +28,7 @@
 # Training
 : "${BATCH_TOKENS:=4096}"
 : "${BATCHES_PER_UPDATE:=32}" # over all GPUs: four each on eight
+: "${BATCH_DOCUMENTS:=}" # a further limit on each batch
 : "${UPDATES:=20000}" # or auto, for about EPOCHS passes over the data
 : "${EPOCHS:=20}"
 : "${MINUTES:=0}" # training stops after this long; 0 means no limit
@@ -34,14 +37,19 @@
 : "${WARMUP_UPDATES:=500}"
 : "${LEARNING_RATE:=0.001}"
 : "${LABEL_SMOOTHING:=0.1}"
+: "${OPTIMIZER:=adam}" # or adagrad, with the loss averaged within each summary
 : "${ADAM_BETA2:=0.999}"
 : "${WEIGHT_DECAY:=0.01}"
 : "${CLIP_NORM:=0.1}"
 : "${AUTOCAST:=auto}" # bf16 where the hardware has it
 : "${UPDATES_PER_CHECKPOINT:=500}"
+: "${COVERAGE_WEIGHT:=0}" # above 0, pointing at a position again is penalized
+: "${COVERAGE_UPDATES:=0}" # in a second phase of this many updates; 0 means from the start
+: "${SCHEDULED_SAMPLING:=0}" # for the LSTM
 
 # Search
 : "${BEAM:=6}"
+: "${MIN_LENGTH:=1}"
 : "${MAX_LENGTH:=60}"
 : "${LENGTH_PENALTY:=1}"
 : "${NO_REPEAT_NGRAM_SIZE:=0}"

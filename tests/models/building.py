@@ -41,6 +41,17 @@ def build(flags="", dictionary=None, source_dictionary=None, seed=1):
     return models.build_model(parse(f"{SMALL} {flags}"), task).eval()
 
 
+def build_lstm(flags="", dictionary=None, seed=1, sizes="--embed-dim 12 --hidden-size 10"):
+    """Its weights are large enough for every term to matter, coverage included."""
+    dictionary = dictionary or make_dictionary()
+    task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    torch.manual_seed(seed)
+    model = models.build_model(parse(f"--arch lstm_pointer_generator {sizes} {flags}"), task)
+    for weight in model.parameters():
+        weight.data.normal_(std=0.4)
+    return model.eval()
+
+
 def search(ensemble, batch, **options):
     options = {"beam_size": 3, "max_len_b": 8, **options}
     return SequenceGenerator(ensemble, ensemble[0].decoder.dictionary, **options).generate(

@@ -1,5 +1,7 @@
 """The fast paths against plain ones: batches, beams, caches, blocks and packed weights."""
 
+from functools import partial
+
 import pytest
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
@@ -8,12 +10,17 @@ from pointer_generator_src.models.linear import Linear, pack_
 from pointer_generator_src.models.transformer import memory
 
 from ..fairseq_tools import make_batch
-from .building import PAIRS, build, search, tokens_of
+from .building import PAIRS, build, build_lstm, search, tokens_of
 
 VARIANTS = [
     "",
     "--encoder-normalize-before --decoder-normalize-before --alignment-layer 0 --alignment-heads 2",
     "--cross-self-attention --decoder-learned-pos",
+    "--copy-hints --leading-bos both",
+]
+EVERY_FAMILY = [
+    *(pytest.param(partial(build, flags), id=flags) for flags in VARIANTS),
+    pytest.param(partial(build_lstm, "--coverage"), id="lstm"),
 ]
 
 
@@ -42,9 +49,9 @@ def gradients(model, *batches):
 
 @torch.no_grad()
 @pytest.mark.parametrize("left_pad", [True, False])
-@pytest.mark.parametrize("flags", VARIANTS)
-def test_batching_and_padding_change_nothing(flags, left_pad, blocks):
-    model = build(flags)
+@pytest.mark.parametrize("make", EVERY_FAMILY)
+def test_batching_and_padding_change_nothing(make, left_pad, blocks):
+    model = make()
     batch = batch_for(model, left_pad=left_pad)
     together, beams = model(**batch["net_input"])[0], tokens_of(search([model], batch))
     for row, pair in enumerate(PAIRS):
@@ -55,8 +62,9 @@ def test_batching_and_padding_change_nothing(flags, left_pad, blocks):
 
 
 @torch.no_grad()
-def test_leading_target_padding_changes_nothing():
-    model = build()
+@pytest.mark.parametrize("make", EVERY_FAMILY)
+def test_leading_target_padding_changes_nothing(make):
+    model = make()
     inputs = batch_for(model, PAIRS[:1])["net_input"]
     plain = model(**inputs)[0]
     inputs["prev_output_tokens"] = torch.nn.functional.pad(
@@ -68,10 +76,10 @@ def test_leading_target_padding_changes_nothing():
 
 
 @torch.no_grad()
-@pytest.mark.parametrize("flags", VARIANTS)
-def test_steps_equal_teacher_forcing_under_any_reordering(flags, blocks, monkeypatch):
+@pytest.mark.parametrize("make", EVERY_FAMILY)
+def test_steps_equal_teacher_forcing_under_any_reordering(make, blocks, monkeypatch):
     monkeypatch.setattr(memory, "_STEPS_AHEAD", 2)
-    model = build(flags)
+    model = make()
     source = batch_for(model)["net_input"]["src_tokens"]
     encoded, state = model.encoder(source), {}
     tokens = torch.full((len(source), 1), 2)

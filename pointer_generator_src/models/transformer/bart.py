@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ...text.codec import EOS, UNK
 from ...text.errors import InputError
-from .model import TransformerPointerGenerator
+from ..family import PointerModel
 from .settings import StackSettings, TransformerSettings
 
 _ACTIVATIONS = {"gelu_new": "gelu_accurate", "gelu_pytorch_tanh": "gelu_accurate"}
@@ -59,13 +59,13 @@ def bart_weights(stored: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 @torch.no_grad()
-def find_aligning_head(model: TransformerPointerGenerator, dictionary: Dictionary) -> list[int]:
+def find_aligning_head(model: PointerModel, dictionary: Dictionary) -> list[int]:
     """The layer and head that look most at the next token while the model copies random text."""
     length = min(32, min(model.max_positions()) - 1)
     generator = torch.Generator().manual_seed(0)
     text = torch.randint(UNK + 1, min(len(dictionary), 5000), (8, length), generator=generator)
     ends = torch.full((len(text), 1), EOS)
-    state = model.decoder.start(model.encoder(torch.cat([text, ends], dim=1)))
+    state: Any = model.decoder.start(model.encoder(torch.cat([text, ends], dim=1)))
     queries: list[Tensor] = []
     hooks = [
         layer.register_forward_hook(lambda _, __, result: queries.append(torch.cat(result[1])))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ...pointer.embedding import Embedding
 from ...pointer.hints import CopyHints
-from ...pointer.mixture import PointerOutput
+from ...pointer.mixture import PointerOutput, force_gate
 from ..base import EncoderOutput, PointerDecoder, pad_right
 from ..dropout import Dropout
 from ..linear import Linear
@@ -148,8 +148,4 @@ class Decoder(Stack, PointerDecoder):
 
     def _gate(self, embedded: Tensor, x: Tensor) -> Tensor:
         gate = self.project_p_gens(torch.cat([embedded, x], dim=-1)).float()
-        forced = self.settings.force_generation
-        if forced is None:
-            return gate
-        # The layer stays in the graph, because DistributedDataParallel rejects unused parameters.
-        return gate * 0 + gate.new_tensor(forced).logit()
+        return force_gate(gate, self.settings.force_generation)

@@ -111,6 +111,8 @@ class Sinusoids(nn.Module):
 class Stack(nn.Module):
     """What surrounds the layers: embeddings below, layer drop and checkpointing between."""
 
+    dictionary: Any
+
     def add_embeddings(
         self,
         settings: TransformerSettings,

@@ -1,9 +1,7 @@
 """`transformer_pointer_generator` and its architectures, as fairseq sees them."""
 
-import logging
 from argparse import ArgumentParser
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -11,24 +9,18 @@ from fairseq.data import Dictionary
 from fairseq.models import ARCH_CONFIG_REGISTRY, register_model, register_model_architecture
 from fairseq.models.transformer import TransformerModel
 from fairseq.tasks import FairseqTask
-from omegaconf import DictConfig, open_dict
 from torch import Tensor
 
-from ..base import PointerModel, make_training_safe
 from ..checkpoints import upgrade_weights
 from ..dictionary import (
     build_embedding,
-    check_digest,
-    count_markers,
     load_word_vectors,
-    require_joined,
 )
+from ..family import PointerModel, make_training_safe
 from .decoder import Decoder
 from .encoder import Encoder
 from .layers import Attention
 from .settings import LEADING_BOS, TransformerSettings
-
-logger = logging.getLogger(__name__)
 
 NAME = "transformer_pointer_generator"
 SUFFIXES = (
@@ -44,6 +36,8 @@ SUFFIXES = (
 
 @register_model(NAME)
 class TransformerPointerGenerator(PointerModel):
+    family, Settings = NAME, TransformerSettings
+
     def __init__(self, settings: TransformerSettings, dictionary: Dictionary) -> None:
         markers = settings.source_position_markers
         source = target = build_embedding(dictionary, markers, settings.encoder.embed_dim)
@@ -67,26 +61,6 @@ class TransformerPointerGenerator(PointerModel):
             help="the decoder layer that points: 0 is the lowest, -1 the top (-1)",
         )
         add(
-            "--source-position-markers",
-            type=int,
-            metavar="N",
-            help="how many <unk-N> markers end the dictionary (counted if left out)",
-        )
-        add(
-            "--trust-marker-count",
-            action="store_true",
-            default=False,
-            help="keep a --source-position-markers that disagrees with the dictionary, "
-            "to continue from a checkpoint that was trained so",
-        )
-        add(
-            "--force-generation",
-            type=float,
-            metavar="P",
-            default=None,
-            help="fix p_gen instead of predicting it: 1 only generates, 0 only copies",
-        )
-        add(
             "--copy-hints",
             action="store_true",
             default=False,
@@ -99,22 +73,15 @@ class TransformerPointerGenerator(PointerModel):
         )
 
     @classmethod
-    def build_model(cls, args: Any, task: FairseqTask) -> "TransformerPointerGenerator":
-        dictionary = task.target_dictionary
-        require_joined(task.source_dictionary, dictionary)
-        with open_dict(args) if isinstance(args, DictConfig) else nullcontext():
-            _complete_arguments(args, task)
-        model = cls(TransformerSettings.from_args(args), dictionary)
-        model.configure_training(args)
+    def complete_arguments(cls, args: Any, task: FairseqTask) -> None:
+        ARCH_CONFIG_REGISTRY[NAME](args)
+        super().complete_arguments(args, task)
+        if args.encoder_layers_to_keep or args.decoder_layers_to_keep:
+            _prune(args)
 
-        words = model.encoder.embed_tokens.num_embeddings
-        if words < len(dictionary):
-            logger.info(
-                f"dictionary indices from {words} to {len(dictionary) - 1} "
-                f"will be mapped to {dictionary.unk()} (unk)"
-            )
-        else:
-            logger.info("the dictionary has no position markers, so no index is mapped to unk")
+    @classmethod
+    def build_model(cls, args: Any, task: FairseqTask) -> PointerModel:
+        model = super().build_model(args, task)
         if args.share_all_embeddings and args.decoder_embed_path not in (
             None,
             args.encoder_embed_path,
@@ -125,12 +92,12 @@ class TransformerPointerGenerator(PointerModel):
             (model.decoder, args.decoder_embed_path),
         ):
             if path:
-                load_word_vectors(side.embed_tokens, dictionary, path)
+                load_word_vectors(side.embed_tokens, task.target_dictionary, path)
         return model
 
     @property
-    def has_pointer(self) -> bool:
-        return self.settings.force_generation != 1
+    def width(self) -> int:
+        return self.settings.decoder.embed_dim
 
     def set_attention_dtype(self, dtype: torch.dtype | None) -> None:
         for module in self.modules():
@@ -139,26 +106,6 @@ class TransformerPointerGenerator(PointerModel):
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         upgrade_weights(state_dict, self.state_dict(), self.decoder.size)
-
-
-def _complete_arguments(args: Any, task: FairseqTask) -> None:
-    """Write what we derive into `args`, which the checkpoint stores and the example can read."""
-    ARCH_CONFIG_REGISTRY[NAME](args)
-    for name in ("max_source_positions", "max_target_positions"):
-        if getattr(args, name, None) is None:
-            setattr(args, name, getattr(getattr(task, "cfg", None), name, 1024))
-
-    # Arguments of a training run that lack our flag come from a checkpoint of the example, which
-    # accepted any count.
-    trust = getattr(args, "trust_marker_count", hasattr(args, "save_dir"))
-    stated = getattr(args, "source_position_markers", None)
-    args.source_position_markers = count_markers(task.target_dictionary, stated, trust)
-
-    digest = getattr(args, "dictionary_sha256", None)
-    args.dictionary_sha256 = check_digest(task.target_dictionary, digest)
-
-    if args.encoder_layers_to_keep or args.decoder_layers_to_keep:
-        _prune(args)
 
 
 def _prune(args: Any) -> None:

@@ -1,9 +1,10 @@
 """The Transformer's settings: read from fairseq's flat arguments, and checked."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..kernels import ACTIVATIONS
+from ..settings import flag, read_flags, require_range
 
 # fairseq's example crashes with each of these, or hands the work to another attention library.
 _UNSUPPORTED = (
@@ -14,20 +15,6 @@ _UNSUPPORTED = (
     "quant_noise_scalar",
 )
 LEADING_BOS = ("none", "source", "both")
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _require_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise ValueError(f"{_flag(name)} {value} is outside the valid range, {low} to {high}")
-
-
-def _read(cls: type, args: Any, prefix: str = "") -> dict[str, Any]:
-    values = {field.name: getattr(args, prefix + field.name, None) for field in fields(cls)}
-    return {name: value for name, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -44,8 +31,8 @@ class StackSettings:
 
     def check(self, side: str) -> None:
         for name in ("embed_dim", "ffn_embed_dim", "layers", "attention_heads"):
-            _require_range(f"{side}_{name}", getattr(self, name), 1, 2**20)
-        _require_range(f"{side}_layerdrop", self.layerdrop, 0, 1)
+            require_range(f"{side}_{name}", getattr(self, name), 1, 2**20)
+        require_range(f"{side}_layerdrop", self.layerdrop, 0, 1)
         if self.embed_dim % self.attention_heads:
             raise ValueError(
                 f"--{side}-embed-dim {self.embed_dim} must be a multiple of "
@@ -88,14 +75,14 @@ class TransformerSettings:
     def from_args(cls, args: Any) -> "TransformerSettings":
         for name in _UNSUPPORTED:
             if getattr(args, name, None):
-                raise ValueError(f"{_flag(name)} does not work with a pointer; leave it out")
+                raise ValueError(f"{flag(name)} does not work with a pointer; leave it out")
         if int(args.decoder_output_dim) != args.decoder_embed_dim:
             raise ValueError("--decoder-output-dim must equal --decoder-embed-dim; leave it out")
-        values = _read(cls, args)
+        values = read_flags(cls, args)
         for side in ("encoder", "decoder"):
             if side in values:
                 raise ValueError(f"model.{side} is not read; use flat names such as {side}_layers")
-            values[side] = StackSettings(**_read(StackSettings, args, f"{side}_"))
+            values[side] = StackSettings(**read_flags(StackSettings, args, f"{side}_"))
         values["activation_dropout"] = args.activation_dropout or getattr(args, "relu_dropout", 0.0)
         return cls(**values)
 
@@ -109,10 +96,10 @@ class TransformerSettings:
         self.encoder.check("encoder")
         self.decoder.check("decoder")
         layers = self.decoder.layers
-        _require_range("alignment_layer", self.alignment_layer, -layers, layers - 1)
-        _require_range("alignment_heads", self.alignment_heads, 1, self.decoder.attention_heads)
+        require_range("alignment_layer", self.alignment_layer, -layers, layers - 1)
+        require_range("alignment_heads", self.alignment_heads, 1, self.decoder.attention_heads)
         for name in ("force_generation", "dropout", "attention_dropout", "activation_dropout"):
-            _require_range(name, getattr(self, name) or 0, 0, 1)
+            require_range(name, getattr(self, name) or 0, 0, 1)
         if self.activation_fn not in ACTIVATIONS:
             raise ValueError(
                 f"--activation-fn {self.activation_fn} is not one of {list(ACTIVATIONS)}"
@@ -122,7 +109,7 @@ class TransformerSettings:
         for name in ("share_all_embeddings", "cross_self_attention"):
             if getattr(self, name) and self.encoder.embed_dim != self.decoder.embed_dim:
                 raise ValueError(
-                    f"{_flag(name)} needs equal --encoder-embed-dim and --decoder-embed-dim"
+                    f"{flag(name)} needs equal --encoder-embed-dim and --decoder-embed-dim"
                 )
 
     @property

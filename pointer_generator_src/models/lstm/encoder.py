@@ -1,0 +1,79 @@
+"""The encoder: one LSTM in each direction."""
+
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from torch import Tensor, nn
+
+from ...pointer.embedding import Embedding
+from ..base import EncoderOutput, PointerEncoder, pad_right
+from ..dropout import Dropout
+from .settings import LSTMSettings
+
+
+class LSTMEncoderOutput(EncoderOutput):
+    hidden: Tensor  # [B, D], the decoder's first
+    cell: Tensor  # [B, D]
+
+
+def run_to_ends(lstm: nn.LSTM, x: Tensor, lengths: list[int]) -> tuple[Tensor, Tensor, Tensor]:
+    """Outputs [B, S, D] and each row's last h and c [B, D], for rows sorted longest first.
+
+    Between two lengths the batch does not change, so each such stretch is one dense call. On a CPU
+    a packed sequence has no fused kernel, and its backward pass takes quadratic time.
+    """
+    ends = sorted(set(lengths))
+    sizes = [end - start for start, end in zip([0, *ends], ends, strict=False)]
+    hidden = cell = x.new_zeros(1, len(x), lstm.hidden_size)
+    outputs, finals = [], []
+    for end, stretch in zip(ends, x[:, : ends[-1]].split(sizes, dim=1), strict=True):
+        rows, going_on = (sum(length >= at for length in lengths) for at in (end, end + 1))
+        output, (hidden, cell) = lstm(stretch[:rows], (hidden[:, :rows], cell[:, :rows]))
+        outputs.append(nn.functional.pad(output, (0, 0, 0, 0, 0, len(x) - rows)))
+        finals.append(torch.cat([hidden, cell])[:, going_on:])
+    last_hidden, last_cell = torch.cat(finals[::-1], dim=1)
+    return torch.cat(outputs, dim=1), last_hidden, last_cell
+
+
+class Encoder(PointerEncoder):
+    def __init__(
+        self, settings: LSTMSettings, dictionary: Dictionary, embedding: Embedding
+    ) -> None:
+        super().__init__(dictionary)
+        self.settings, self.embed_tokens, width = settings, embedding, settings.hidden_size
+        self.dropout = Dropout(settings.dropout, "LSTMEncoder")
+        self.rightward = nn.LSTM(settings.embed_dim, width, batch_first=True)
+        self.leftward = nn.LSTM(settings.embed_dim, width, batch_first=True)
+        self.first_hidden = nn.Linear(2 * width, width)
+        self.first_cell = nn.Linear(2 * width, width)
+
+    def max_positions(self) -> int:
+        return self.settings.max_source_positions
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Tensor | None = None, **_: Any
+    ) -> LSTMEncoderOutput:
+        pad, device = self.dictionary.pad(), src_tokens.device
+        lengths, order = (src_tokens != pad).sum(1).sort(descending=True)
+        source = pad_right(src_tokens, pad)[order, : int(lengths[0])]
+        columns = torch.arange(source.size(1), device=device)
+        real = columns < lengths[:, None]
+        rows = torch.arange(len(source), device=device)
+        mirrored = rows[:, None], torch.where(real, lengths[:, None] - 1 - columns, columns)
+
+        x = self.dropout(self.embed_tokens(source))
+        with torch.autocast(device.type, enabled=False):  # rounding would build up over the steps
+            right, *right_ends = run_to_ends(self.rightward, x, lengths.tolist())
+            left, *left_ends = run_to_ends(self.leftward, x[mirrored], lengths.tolist())
+        back = order.argsort()
+        hidden, cell = (
+            torch.cat(ends, 1)[back] for ends in zip(right_ends, left_ends, strict=True)
+        )
+        return {
+            "src_tokens": [src_tokens],
+            "states": self.dropout(torch.cat([right, left[mirrored]], dim=2)[back][real[back]]),
+            "rows": rows,
+            "hidden": self.first_hidden(hidden).relu(),
+            "cell": self.first_cell(cell).relu(),
+        }

@@ -1,0 +1,19 @@
+"""Reading a model's settings from fairseq's flat arguments."""
+
+from dataclasses import fields
+from typing import Any
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def require_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise ValueError(f"{flag(name)} {value} is outside the valid range, {low} to {high}")
+
+
+def read_flags(cls: type, args: Any, prefix: str = "") -> dict[str, Any]:
+    """The values that `args` has for the fields of a dataclass."""
+    values = {field.name: getattr(args, prefix + field.name, None) for field in fields(cls)}
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Looking after WORK/checkpoints between runs. It is sourced by train.sh.
+
+# fairseq writes one checkpoint atomically and then copies it to the other names, so a run that was
+# killed may leave half a copy in the folder $1. The newest numbered checkpoint is the original.
+repair_checkpoints() {
+  local copy original='' file
+  for file in "$1"/checkpoint_{[0-9]*,best}.pt; do
+    if [[ -z $original || $file -nt $original ]] && is_whole "$file"; then original=$file; fi
+  done
+  for copy in "$1"/checkpoint_{best,last}.pt; do
+    if [[ -f $copy && -n $original ]] && ! is_whole "$copy"; then cp "$original" "$copy"; fi
+  done
+}
+is_whole() { "$PYTHON" -m zipfile --list "$1" &>/dev/null; }
+
+# Whether the run in the folder $1 has the stamp $2 and was to make at most $3 updates.
+can_resume() { stamp_matches "$1/stamp" "$2" && (($(<"$1/updates") <= $3)); }
+
+# Makes WORK/checkpoints the folder of the run with the stamp $1 and $2 updates. Checkpoints from
+# other data or settings are never resumed, and never deleted.
+claim_checkpoints() {
+  local folder=${work:?}/checkpoints number=1 earlier
+  if ! can_resume "$folder" "$@"; then
+    rm -f "$work"/{summaries.txt,summaries.stamp,scores.json}
+    if [[ -f $folder/stamp && -z $(find "$folder" -name '*.pt') ]]; then
+      rm -r "$folder" # that run failed before it saved anything
+    elif [[ -e $folder ]]; then
+      while [[ -e $folder.$number ]]; do number=$((number + 1)); done
+      mv "$folder" "$folder.$number"
+      echo "the data or settings have changed; the earlier run is now in $folder.$number"
+    fi
+    for earlier in "$folder".[0-9]*; do
+      if [[ ! -e $folder ]] && can_resume "$earlier" "$@"; then
+        mv "$earlier" "$folder"
+        echo "going back to the run in $earlier, which has these settings"
+      fi
+    done
+  fi
+  mkdir -p "$folder"
+  rm -f "$folder/phase"
+  # With these, `pgsum export --data` can take this folder after the prepared data has changed.
+  cp "${prepared:?}/bin/dict.src.txt" "$folder"
+  copy_tokenizer "$prepared/bin" "$folder"
+  write_stamp "$folder/updates" "$2"
+  write_stamp "$folder/stamp" "$1"
+}
