@@ -84,6 +84,8 @@ settings=(
   --save-interval 1000000 --validate-interval 1000000 --no-epoch-checkpoints
   --seed "$SEED" ${BATCH_DOCUMENTS:+--batch-size "$BATCH_DOCUMENTS"}
 )
+[[ $BEST_METRIC == loss ]] ||
+  settings+=(--best-checkpoint-metric "$BEST_METRIC" --maximize-best-checkpoint-metric)
 stamp="$(<"$prepared/stamp")
 ${settings[*]}$(flags_that_matter "$@")
 $BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import regex
 
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_WORD = regex.compile(r"(?:\p{L}\.){2,}|(?<=\p{L})['’][sStT]\b|[\p{L}\p{M}\p{N}]+")  # U.S.  's  3rd
 
 
 def in_capitals(document: str, summary: str) -> bool:

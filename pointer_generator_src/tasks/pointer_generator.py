@@ -72,8 +72,16 @@ class PointerGeneratorTask(TranslationTask):
         super().__init__(cfg, src_dict, tgt_dict)
         require_joined(src_dict, tgt_dict)
         metric = cfg.best_checkpoint_metric
-        if metric in (*ROUGE_METRICS, "bleu") and not cfg.maximize_best_checkpoint_metric:
+        if (
+            metric in (*ROUGE_METRICS, "bleu", "accuracy")
+            and not cfg.maximize_best_checkpoint_metric
+        ):
             raise InputError(f"a higher {metric} is better; add --maximize-best-checkpoint-metric")
+        if metric in ("loss", "nll_loss", "ppl") and cfg.maximize_best_checkpoint_metric:
+            raise InputError(
+                f"a lower {metric} is better; leave out --maximize-best-checkpoint-metric, or in a "
+                "recipe set BEST_METRIC=loss"
+            )
         self.eval_rouge = cfg.eval_rouge or metric in ROUGE_METRICS
         cfg.eval_bleu = cfg.eval_bleu or metric == "bleu"
         self.folder = Path(utils.split_paths(cfg.data)[0])

@@ -3,7 +3,7 @@
 
 : "${INIT:=facebook/bart-base}"
 : "${MAX_SOURCE_TOKENS:=1000}"
-: "${SOURCE_COVERAGE:=0.95}"
+: "${SOURCE_COVERAGE:=0.9}"
 : "${MAX_TARGET_TOKENS:=128}"
 
 : "${DROPOUT:=0}"

@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # For a few thousand to a hundred thousand pairs, on a CPU.
 
-: "${VOCABULARY_SIZE:=8000}"
-: "${MIN_COUNT:=5}"
+: "${VOCABULARY_SIZE:=10000}"
+: "${MIN_COUNT:=15}"
 : "${MAX_SOURCE_TOKENS:=400}"
-: "${SOURCE_COVERAGE:=0.93}"
+: "${SOURCE_COVERAGE:=0.9}"
 : "${MAX_TARGET_TOKENS:=100}"
 
 : "${LAYERS:=2}"
@@ -16,20 +16,22 @@
 : "${DROPOUT:=0.1}"
 : "${ATTENTION_DROPOUT:=0}"
 
-: "${BATCH_TOKENS:=3000}"
+: "${BATCH_TOKENS:=2000}"
 : "${BATCHES_PER_UPDATE:=1}"
 : "${UPDATES:=auto}"
 : "${EPOCHS:=12}"
 : "${MINUTES:=10}"
 : "${PATIENCE:=4}"
+: "${BEST_METRIC:=accuracy}" # the loss turns up while summaries still improve
 : "${SCHEDULE:=budget}"
 : "${WARMUP_UPDATES:=100}"
-: "${LEARNING_RATE:=0.003}"
+: "${LEARNING_RATE:=0.002}"
 : "${ADAM_BETA2:=0.98}"
+: "${WEIGHT_DECAY:=0.1}"
 : "${CLIP_NORM:=1}"
 
 : "${BEAM:=4}"
 : "${MAX_LENGTH:=100}"
-: "${LENGTH_PENALTY:=1.6}"
-: "${NO_REPEAT_NGRAM_SIZE:=2}"
+: "${LENGTH_PENALTY:=1.5}"
+: "${NO_REPEAT_NGRAM_SIZE:=3}"
 : "${BATCH_SIZE:=128}"

@@ -33,6 +33,7 @@
 : "${EPOCHS:=20}"
 : "${MINUTES:=0}" # training stops after this long; 0 means no limit
 : "${PATIENCE:=0}" # or after this many validations without a gain; 0 means never
+: "${BEST_METRIC:=loss}" # picks the checkpoint; or accuracy, rouge1, rouge2, rougeL, bleu
 : "${SCHEDULE:=inverse_sqrt}" # or budget, which falls to zero as the updates or minutes run out
 : "${WARMUP_UPDATES:=500}"
 : "${LEARNING_RATE:=0.001}"

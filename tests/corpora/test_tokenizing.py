@@ -17,9 +17,9 @@ def test_headlines_in_capitals_take_the_case_of_the_documents(tmp_path):
     pairs = [
         ("McKenzie Corp sold it to IBM", "MCKENZIE SELLS TO IBM IN JAPAN"),
         ("In Japan, an apple is dear in May", "APPLE DEAR"),
-        ("Apple fell in Japan", "APPLE FALLS"),
+        ("Apple fell in Japan and the U.S. on the 3rd", "APPLE'S 3RD U.S. FALL"),
     ]
-    expected = ["McKenzie sells to IBM in Japan", "apple dear", "Apple falls"]
+    expected = ["McKenzie sells to IBM in Japan", "apple dear", "Apple's 3rd U.S. fall"]
     assert tokenize(tmp_path, pairs)[1] == expected
 
 
