@@ -19,7 +19,7 @@
 : "${BATCH_TOKENS:=2000}"
 : "${BATCHES_PER_UPDATE:=1}"
 : "${UPDATES:=auto}"
-: "${EPOCHS:=12}"
+: "${EPOCHS:=8}"
 : "${MINUTES:=10}"
 : "${PATIENCE:=4}"
 : "${BEST_METRIC:=accuracy}" # the loss turns up while summaries still improve
