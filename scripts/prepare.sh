@@ -28,6 +28,7 @@ settings=(
   --max-source-tokens "$MAX_SOURCE_TOKENS" --max-target-tokens "$MAX_TARGET_TOKENS"
   --source-coverage "$SOURCE_COVERAGE"
 )
+[[ $DROP_UNSUPPORTED == no ]] || settings+=(--drop-unsupported)
 stamp=$(cd "$new/text" && cksum {train,validation,test}.{document,summary} && echo "${settings[*]}")
 
 # The model to fine-tune is kept with the data, so that training needs no network.

@@ -85,6 +85,11 @@ def add_commands(commands: Any) -> None:
         metavar="P",
         help="cut documents sooner, where this share of what summaries copy has appeared (1)",
     )
+    add(
+        "--drop-unsupported",
+        action="store_true",
+        help="take out of training summaries the names that a model could only invent",
+    )
     for name, default, text in (
         ("--vocabulary-size", 10_000, "counting the four special symbols but no marker"),
         ("--min-count", 1, "pairs that must hold a token for it to be known"),

@@ -24,10 +24,10 @@ def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
 
 
 def recase(summary: str, document: str, usual: dict[str, str]) -> str:
-    """Each word as the document has it, or else as the corpus does, or else in lower case."""
+    """Each word as the document has it, or else as the corpus does. Any other may be a name."""
     own = usual_spellings([document])
 
     def spell(match: regex.Match) -> str:
-        return own.get(match[0]) or usual.get(match[0]) or match[0].lower()
+        return own.get(match[0]) or usual.get(match[0]) or match[0]
 
     return _WORD.sub(spell, summary)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
+from ..text.files import atomic_output
 from ..text.markers import split_words
 from ..text.saved import load_tokenizer
 from ..text.tokenizers import PieceTokenizer, Tokenizer, WordTokenizer
@@ -13,6 +14,7 @@ from ..text.vocabulary import Vocabulary
 from .capitals import in_capitals, recase, usual_spellings
 from .records import SPLITS
 from .splitting import open_splits, read_split, write_pair
+from .unsupported import without_asides, without_unreachable
 
 _PIECE_TRAINING_PAIRS = 100_000
 _CASE_SAMPLE_PAIRS = 10_000
@@ -28,6 +30,7 @@ class TokenOptions:
     max_source_tokens: int  # also the number of markers, so every position can be copied
     max_target_tokens: int
     source_coverage: float = 1.0  # see `_useful_length`
+    drop_unsupported: bool = False
     init: Path | None = None  # a model folder, whose tokenizer and dictionary are kept
 
 
@@ -58,6 +61,8 @@ def tokenize_corpus(
     with open_splits(folder, SPLITS) as outputs:
         for split, report in reports.items():
             for document, summary in _cased_pairs(corpus, split, usual, report):
+                if options.drop_unsupported and split != "test":
+                    summary = without_asides(summary, document)
                 source = tokenizer.split(document, source_limit + 1)
                 target = tokenizer.split(summary, target_limit + 1)
                 report.pairs += 1
@@ -84,6 +89,11 @@ def tokenize_corpus(
             pairs, options.vocabulary_size, source_limit, options.min_count
         )
         vocabulary.write(folder / "dict.txt")
+
+    for split in ("train", "validation") if options.drop_unsupported else ():
+        with atomic_output(folder / f"{split}.summary") as output:
+            for source, target in tokens(split):
+                print(*without_unreachable(target, source, vocabulary.known), file=output)
 
     for split, report in reports.items():
         for source, target in tokens(split):

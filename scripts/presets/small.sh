@@ -5,6 +5,7 @@
 : "${MIN_COUNT:=15}"
 : "${MAX_SOURCE_TOKENS:=400}"
 : "${SOURCE_COVERAGE:=0.9}"
+: "${DROP_UNSUPPORTED:=yes}"
 : "${MAX_TARGET_TOKENS:=100}"
 
 : "${LAYERS:=2}"

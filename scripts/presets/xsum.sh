@@ -10,6 +10,7 @@
 : "${SOURCE_COVERAGE:=1}" # below 1, documents are cut where that share of copied tokens has appeared
 : "${MAX_TARGET_TOKENS:=200}"
 : "${MAX_TRAIN_PAIRS:=}"
+: "${DROP_UNSUPPORTED:=no}" # names that a model could only invent leave the training summaries
 : "${SEED:=1}"
 
 # Model

@@ -4,12 +4,12 @@ from pointer_generator_src.corpora.tokenizing import TokenOptions, tokenize_corp
 from ..files import write_lines
 
 
-def tokenize(folder, pairs, **options):
+def tokenize(folder, pairs, kind="none", min_count=1, **options):
     for split in SPLITS:
         write_lines(folder / f"{split}.document", [document for document, _ in pairs])
         write_lines(folder / f"{split}.summary", [summary for _, summary in pairs])
     (out := folder / "out").mkdir(exist_ok=True)
-    _, cut, _ = tokenize_corpus(folder, out, TokenOptions("none", 100, 1, 400, 20, **options))
+    _, cut, _ = tokenize_corpus(folder, out, TokenOptions(kind, 100, min_count, 400, 20, **options))
     return cut, (out / "train.summary").read_text().splitlines()
 
 
@@ -17,9 +17,9 @@ def test_headlines_in_capitals_take_the_case_of_the_documents(tmp_path):
     pairs = [
         ("McKenzie Corp sold it to IBM", "MCKENZIE SELLS TO IBM IN JAPAN"),
         ("In Japan, an apple is dear in May", "APPLE DEAR"),
-        ("Apple fell in Japan and the U.S. on the 3rd", "APPLE'S 3RD U.S. FALL"),
+        ("Apple fell in Japan and the U.S. in a 3rd fall", "APPLE'S 3RD U.S. FALL"),
     ]
-    expected = ["McKenzie sells to IBM in Japan", "apple dear", "Apple's 3rd U.S. fall"]
+    expected = ["McKenzie SELLS to IBM in Japan", "apple dear", "Apple's 3rd U.S. fall"]
     assert tokenize(tmp_path, pairs)[1] == expected
 
 
@@ -36,3 +36,18 @@ def test_documents_are_cut_where_summaries_stop_copying(tmp_path):
     pairs = [(document, "w3 w90")] * 20 + [(document, "w390")]
     assert tokenize(tmp_path, pairs, source_coverage=0.95)[0] == 96
     assert tokenize(tmp_path, pairs)[0] == 400
+
+
+def test_names_that_could_only_be_invented_leave_training_summaries(tmp_path):
+    pairs = [
+        ("Acme (acm) rose", "Acme (ACM) (VIDEO) up (again)"),
+        ("Bolt rose", "Bolt <BLT.O> and Zed's 12 leap up"),
+        ("Bolt and Acme rose", "Nobody"),
+    ]
+    assert tokenize(tmp_path, pairs, drop_unsupported=True)[1][:2] == [
+        "Acme (ACM) up (again)",
+        "Bolt and Zed's 12 leap up",
+    ]
+    rare = tokenize(tmp_path, pairs, "words", 2, drop_unsupported=True)[1]
+    assert rare[1:] == ["Bolt and leap up", "Nobody"]
+    assert "Zed" in (tmp_path / "out" / "test.summary").read_text()
