@@ -28,6 +28,7 @@ def recase(summary: str, document: str, usual: dict[str, str]) -> str:
     own = usual_spellings([document])
 
     def spell(match: regex.Match) -> str:
-        return own.get(match[0]) or usual.get(match[0]) or match[0]
+        word = match[0]
+        return own.get(word) or usual.get(word) or (word.lower() if word[0] in "'’" else word)
 
     return _WORD.sub(spell, summary)
