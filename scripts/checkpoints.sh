@@ -22,7 +22,7 @@ can_resume() { stamp_matches "$1/stamp" "$2" && (($(<"$1/updates") <= $3)); }
 claim_checkpoints() {
   local folder=${work:?}/checkpoints number=1 earlier
   if ! can_resume "$folder" "$@"; then
-    rm -f "$work"/{summaries.txt,summaries.stamp,scores.json}
+    forget_summaries
     if [[ -f $folder/stamp && -z $(find "$folder" -name '*.pt') ]]; then
       rm -r "$folder" # that run failed before it saved anything
     elif [[ -e $folder ]]; then
@@ -38,7 +38,6 @@ claim_checkpoints() {
     done
   fi
   mkdir -p "$folder"
-  rm -f "$folder/phase"
   # With these, `pgsum export --data` can take this folder after the prepared data has changed.
   cp "${prepared:?}/bin/dict.src.txt" "$folder"
   copy_tokenizer "$prepared/bin" "$folder"

@@ -75,6 +75,8 @@ write_stamp() {
   mv "$1.partial" "$1"
 }
 
+forget_summaries() { rm -f "$work"/{summaries.txt,summaries.stamp,scores.json}; }
+
 # Copies a tokenizer's files from one folder to another.
 copy_tokenizer() {
   local name

@@ -27,7 +27,7 @@ if [[ -f $work/summaries.txt ]] && stamp_matches "$work/summaries.stamp" "$stamp
   echo "$work/summaries.txt is up to date"
   exit
 fi
-rm -f "$work"/{summaries.txt,summaries.stamp,scores.json}
+forget_summaries
 
 user_dir=$(pgsum user-dir)
 documents=$prepared/bin/test.document

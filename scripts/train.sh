@@ -115,7 +115,8 @@ train_phase() {
     "${command[@]}"
   else
     mkdir -p "$folder"
-    rm -f "$folder/finished" "$work"/{summaries.txt,summaries.stamp,scores.json}
+    rm -f "$folder/finished"
+    forget_summaries
     repair_checkpoints "$folder"
     [[ $hours == 0 ]] || limit="at most $limit or $MINUTES minutes"
     echo "training for $limit in $world_size process(es); the log is $work/train.log"
@@ -137,6 +138,7 @@ if ((COVERAGE_UPDATES > 0)); then # a second phase, with a fresh optimizer
     --finetune-from-model "$(best_checkpoint .)" "$@"
 fi
 ((NODE_RANK == 0)) || exit 0
+stamp_matches "$checkpoints/phase" "$phase" || forget_summaries
 write_stamp "$checkpoints/phase" "$phase"
 
 pgsum export "$(best_checkpoint)" --data "$prepared/bin" --out "$work/model" \

@@ -24,15 +24,24 @@ def documents(work):
     return lines_of(work / "corpus" / "test.document")
 
 
-def test_unseen_names_and_figures_come_out_exactly(summarizer, documents, work):
+def exact_share(summarizer, work):
+    results = summarizer.summarize(lines_of(work / "corpus" / "test.document"))
     found = [
         f" {name} " in f" {result.summary.removesuffix('.')} "
-        for result, names in zip(
-            summarizer.summarize(documents), lines_of(work / "corpus" / "test.names"), strict=True
-        )
+        for result, names in zip(results, lines_of(work / "corpus" / "test.names"), strict=True)
         for name in names.split("\t")
     ]
-    assert sum(found) / len(found) >= 0.95
+    return sum(found) / len(found)
+
+
+def test_unseen_names_and_figures_come_out_exactly(summarizer, work):
+    assert exact_share(summarizer, work) >= 0.95
+
+
+def test_the_tiny_lstm_copies_them_too(work, tmp_path):
+    command = [sys.executable, "-m", "pointer_generator_src.cli", "train", work / "corpus"]
+    subprocess.run([*command, "--out", tmp_path, "--preset", "lstm-tiny"], check=True, cwd=ROOT)
+    assert exact_share(Summarizer.load(tmp_path / "model"), work) >= 0.9
 
 
 def test_it_agrees_with_the_recipe_whatever_the_batch(summarizer, documents, work):

@@ -133,3 +133,14 @@ def test_workers_return_results_in_order(model, sources, monkeypatch, replicas):
     ]
     assert [found.tokens for found in best([model] * replicas, sources)] == alone
     assert torch.get_num_threads() == threads
+
+
+@pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
+def test_the_training_product_has_the_gradients_of_the_plain_one(shape, monkeypatch):
+    monkeypatch.setattr(kernels, "_WORTH_A_KERNEL", 0)
+    monkeypatch.setattr(kernels, "x86_vector_bits", lambda: 512)
+    inputs = [torch.randn(size).requires_grad_() for size in ((3, 5, shape[1]), shape, shape[:1])]
+    outputs = [linear(*inputs) for linear in (kernels.trainable_linear, torch.nn.functional.linear)]
+    torch.testing.assert_close(*outputs)
+    gradients = (torch.autograd.grad(output.sin().sum(), inputs) for output in outputs)
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

@@ -206,13 +206,15 @@ def test_a_source_past_the_position_limit_is_refused():
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("flags", VARIANTS)
-def test_cuda_agrees_with_the_cpu(flags):
+@pytest.mark.parametrize("make", EVERY_FAMILY)
+def test_cuda_agrees_with_the_cpu(make):
     from fairseq.utils import move_to_cuda
 
-    model = build(flags)
+    model = make()
     batch = batch_for(model)
     expected, beams = gradients(model, batch), tokens_of(search([model], batch))
+    for module in model.modules():  # cuDNN has no backward pass outside training
+        module.training |= isinstance(module, torch.nn.LSTM)
     found = gradients(model.cuda(), move_to_cuda(batch))
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3, check_device=False)
     assert tokens_of(search([model], move_to_cuda(batch))) == beams

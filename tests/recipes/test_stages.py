@@ -110,3 +110,25 @@ def test_set_up_says_what_is_missing(tmp_path, missing, message):
         text=True,
     )
     assert result.returncode == 2 and message in result.stderr
+
+
+def test_the_lstm_preset_adds_coverage_in_a_second_phase(corpus, tmp_path):
+    settings = {"PRESET": "lstm", "EMBEDDING_WIDTH": 8, "BATCH_TOKENS": 500, "MIN_LENGTH": 2}
+    recipe("prepare", corpus, tmp_path, **settings)
+    recipe("train", tmp_path, COVERAGE_WEIGHT=0, **settings)
+    assert not ModelFolder.load(tmp_path / "model").model.settings.coverage
+    output = recipe("train", tmp_path, COVERAGE_UPDATES=3, **settings)
+    assert "checkpoints is up to date" in output and "| coverage 0." in output
+    assert ModelFolder.load(tmp_path / "model").model.decoder.coverage_vector.any()
+    (second,) = tmp_path.glob("checkpoints/coverage*/checkpoint_last.pt")
+    assert [entry["num_updates"] for entry in torch.load(second)["optimizer_history"]] == [3]
+
+
+def test_the_small_preset_stops_when_its_time_is_up(corpus, tmp_path):
+    settings = {"PRESET": "auto", "CUDA_VISIBLE_DEVICES": "", "UPDATES": 10**6, "MINUTES": 0.02}
+    recipe("prepare", corpus, tmp_path, **settings)
+    recipe("train", tmp_path, PROCESSES=2, BATCHES_PER_UPDATE=2, **settings)
+    state = torch.load(tmp_path / "checkpoints" / "checkpoint_last.pt")
+    assert 0 < history(tmp_path)[0] < 10**6
+    assert state["optimizer_history"][0]["lr_scheduler_state"]["elapsed"] > 0
+    assert ModelFolder.load(tmp_path / "model").model.settings.copy_hints

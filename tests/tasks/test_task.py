@@ -189,3 +189,13 @@ def test_validation_mistakes(raw, data, tmp_path):
         train(raw, tmp_path, f"{TASK} --best-checkpoint-metric rougeL")
     with pytest.raises(InputError, match=r"valid\.document"):
         train(data, tmp_path, f"{TASK} --eval-rouge")
+
+
+def test_faithful_search(interactive):
+    """The model always starts with `w0`, which holds a number."""
+    lines = ["w4 w1 Ann w5", "w4 w1 Ann w0"]
+    assert interactive(lines) == ["w0 Ann", "w0 Ann"]
+    without, holding = interactive(lines, "--faithful")
+    assert "w0" not in without and holding == "w0 Ann"
+    with pytest.raises(InputError, match="plain beam search"):
+        interactive(lines, "--faithful --sampling")
