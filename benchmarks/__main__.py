@@ -43,7 +43,7 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "scitldr": partial(small, corpus=scitldr, tokenizers=["words"]),
         "bart": partial(presets.compare, corpus=reuters, preset="bart"),
         "coverage": lambda folder: coverage.compare(
-            folder, coverage.write_lists(folder / "lists"), "lstm-tiny"
+            folder, coverage.write_lists(folder / "lists"), "lstm-tiny", 600
         ),
         "coverage-cnndm": partial(coverage.compare, corpus=cnndm, preset="lstm-tiny"),
         "coverage-reuters": partial(coverage.compare, corpus=reuters, preset="lstm-tiny"),

@@ -12,7 +12,7 @@ from .harness import print_table
 from .presets import ROUGES
 
 KEYS = ("repeated_3grams", *ROUGES)
-SETTINGS = "NO_REPEAT_NGRAM_SIZE=0 MAX_LENGTH=60 MAX_TARGET_TOKENS=60 COVERAGE_UPDATES=200"
+SETTINGS = "NO_REPEAT_NGRAM_SIZE=0 MAX_LENGTH=60 MAX_TARGET_TOKENS=60"
 
 
 def write_lists(folder: Path) -> Path:
@@ -38,13 +38,16 @@ def write_lists(folder: Path) -> Path:
     return folder
 
 
-def compare(folder: Path, corpus: Path, preset: str) -> None:
+def compare(folder: Path, corpus: Path, preset: str, updates: int = 200) -> None:
     """The second run reuses the first phase of the first."""
     work = folder / f"{corpus.name}-{preset}"
     rows: list[Sequence[object]] = [("coverage weight", *KEYS)]
     for weight in (0, 1):
         workloads.run_stage(
-            "xsum", f"PRESET={preset} {SETTINGS} COVERAGE_WEIGHT={weight}", corpus, work
+            "xsum",
+            f"PRESET={preset} {SETTINGS} COVERAGE_WEIGHT={weight} COVERAGE_UPDATES={updates}",
+            corpus,
+            work,
         )
         scores = json.loads((work / "scores.json").read_text())
         rows.append((weight, *(scores[key] for key in KEYS)))

@@ -17,7 +17,9 @@ from .options import PRECISIONS
 _WIDE = 256
 
 
-def choose_precision(requested: str, device: torch.device, width: int) -> str:
+def choose_precision(
+    requested: str, device: torch.device, width: int, int8_suits: bool = True
+) -> str:
     if requested not in PRECISIONS:
         raise InputError(f"precision {requested!r} is not one of {', '.join(PRECISIONS)}")
     native = {
@@ -27,6 +29,7 @@ def choose_precision(requested: str, device: torch.device, width: int) -> str:
         "fp32": True,
     }
     if requested == "auto":
+        native["int8"] &= int8_suits
         return next(name for name in native if native[name]) if width >= _WIDE else "fp32"
     if not native[requested]:
         warn(f"this {device.type} has no fast {requested}, so fp32 is used")
@@ -37,7 +40,7 @@ def choose_precision(requested: str, device: torch.device, width: int) -> str:
 def set_precision_(model: PointerModel, requested: str) -> str:
     """Returns the precision that was chosen for the device that the model is on."""
     table = model.decoder.embed_tokens.weight
-    precision = choose_precision(requested, table.device, model.width)
+    precision = choose_precision(requested, table.device, model.width, model.int8_suits)
     pack_(model, precision)
     # There is no int8 attention, so it takes the fastest type that the device has.
     fast = precision == "int8" and has_bf16(table.device)

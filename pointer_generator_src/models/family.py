@@ -50,6 +50,11 @@ class PointerModel(FairseqEncoderDecoderModel):
         return self.settings.force_generation != 1
 
     @property
+    def int8_suits(self) -> bool:
+        """Whether `--precision auto` may choose int8."""
+        return True
+
+    @property
     def width(self) -> int:
         """The size of its typical matrix, which decides batch sizes and the automatic precision."""
         raise NotImplementedError

@@ -11,6 +11,7 @@ from pointer_generator_src.models import kernels
 from pointer_generator_src.text.errors import InputError
 
 from ..files import lines_of
+from ..models.building import build
 
 CPU = torch.device("cpu")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -144,3 +145,10 @@ def test_the_training_product_has_the_gradients_of_the_plain_one(shape, monkeypa
     torch.testing.assert_close(*outputs)
     gradients = (torch.autograd.grad(output.sin().sum(), inputs) for output in outputs)
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_auto_never_gives_bart_int8(monkeypatch):
+    monkeypatch.setattr(precision, "has_int8", lambda _: True)
+    models = (build(f"--encoder-embed-dim 256 {flags}") for flags in ("", "--leading-bos both"))
+    chosen = [precision.set_precision_(model, "auto") == "int8" for model in models]
+    assert chosen == [True, False]

@@ -99,6 +99,11 @@ class TransformerPointerGenerator(PointerModel):
     def width(self) -> int:
         return self.settings.decoder.embed_dim
 
+    @property
+    def int8_suits(self) -> bool:
+        """Not BART, whose summaries it makes clearly worse."""
+        return not self.settings.source_bos
+
     def set_attention_dtype(self, dtype: torch.dtype | None) -> None:
         for module in self.modules():
             if isinstance(module, Attention):
