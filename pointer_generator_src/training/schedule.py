@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
-from fairseq.distributed.utils import all_gather_list
 from fairseq.optim import FairseqOptimizer
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from omegaconf import II
@@ -48,7 +47,10 @@ class BudgetSchedule(FairseqLRScheduler):
         if self.seconds > 0:
             elapsed = time.monotonic() - self.started
             if torch.distributed.is_initialized():  # different rates would part the replicas
-                elapsed = max(all_gather_list(elapsed))
+                on_gpu = torch.distributed.get_backend() == "nccl"
+                shared = torch.tensor(elapsed, device="cuda" if on_gpu else "cpu")
+                torch.distributed.all_reduce(shared, torch.distributed.ReduceOp.MAX)
+                elapsed = float(shared)
             spent = max(spent, elapsed / self.seconds)
         rising = max((num_updates + 1) / (self.warmup + 1), 2 * spent / _LONGEST_WARMUP - 1)
         rate = self.peak * max(_FLOOR, min(rising, 1.0, (1 - spent) / _FALLING))

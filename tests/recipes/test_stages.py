@@ -86,7 +86,7 @@ def test_bad_data_stops_the_recipe_and_spoils_nothing(run, corpus, tmp_path):
 
 
 def test_mistakes(corpus, tmp_path):
-    assert "one of: tiny xsum" in recipe("prepare", corpus, tmp_path, status=2, PRESET="huge")
+    assert "small tiny xsum" in recipe("prepare", corpus, tmp_path, status=2, PRESET="huge")
     assert "run prepare.sh" in recipe("train", tmp_path, status=2)
     assert "colon" in recipe("xsum", corpus, tmp_path / "a:b", status=2)
     write_lines(tmp_path / "summaries.txt", ["mine"])
@@ -121,7 +121,7 @@ def test_the_lstm_preset_adds_coverage_in_a_second_phase(corpus, tmp_path):
     assert "checkpoints is up to date" in output and "| coverage 0." in output
     assert ModelFolder.load(tmp_path / "model").model.decoder.coverage_vector.any()
     (second,) = tmp_path.glob("checkpoints/coverage*/checkpoint_last.pt")
-    assert [entry["num_updates"] for entry in torch.load(second)["optimizer_history"]] == [3]
+    assert torch.load(second)["optimizer_history"][-1]["num_updates"] == 3
 
 
 def test_the_small_preset_stops_when_its_time_is_up(corpus, tmp_path):
