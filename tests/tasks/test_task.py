@@ -198,4 +198,4 @@ def test_faithful_search(interactive):
     without, holding = interactive(lines, "--faithful")
     assert "w0" not in without and holding == "w0 Ann"
     with pytest.raises(InputError, match="plain beam search"):
-        interactive(lines, "--faithful --sampling")
+        interactive(lines, "--faithful --sampling --beam 1")
