@@ -51,7 +51,7 @@ def _example(corpus: Path, work: Path, tokenizer: str) -> list[object]:
     log = run_fairseq(
         "train",
         *(binarized, "--user-dir", example_folder() / "pointer_generator_src", *flags),
-        *"--criterion label_smoothed_cross_entropy --optimizer adam --patience 3".split(),
+        *"--criterion label_smoothed_cross_entropy --optimizer adam --patience 2".split(),
         *("--no-epoch-checkpoints", "--stop-time-hours", MINUTES / 60, "--save-dir", work),
     ).output
     pgsum("export", work / "checkpoint_best.pt", "--data", binarized, "--out", work / "model")
