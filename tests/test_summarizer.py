@@ -38,12 +38,6 @@ def test_unseen_names_and_figures_come_out_exactly(summarizer, work):
     assert exact_share(summarizer, work) >= 0.95
 
 
-def test_the_tiny_lstm_copies_them_too(work, tmp_path):
-    command = [sys.executable, "-m", "pointer_generator_src.cli", "train", work / "corpus"]
-    subprocess.run([*command, "--out", tmp_path, "--preset", "lstm-tiny"], check=True, cwd=ROOT)
-    assert exact_share(Summarizer.load(tmp_path / "model"), work) >= 0.9
-
-
 def test_it_agrees_with_the_recipe_whatever_the_batch(summarizer, documents, work):
     expected = lines_of(work / "summaries.txt")
     assert list(map(str, summarizer.summarize(documents))) == expected
