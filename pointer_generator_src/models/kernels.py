@@ -146,4 +146,7 @@ def trainable_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if plain or x.numel() * len(weight) < _WORTH_A_KERNEL or torch.is_autocast_enabled("cpu"):
         return F.linear(x, weight, bias)
     fast = x86_vector_bits() > 256 and _works(_packed, torch.float32)
-    return _OneDnnLinear.apply(x, weight, bias) if fast else F.linear(x, weight, bias)
+    if not fast:
+        return F.linear(x, weight, bias)
+    # With more axes the kernel would return a view, which an activation may not change in place.
+    return _OneDnnLinear.apply(x.reshape(-1, x.size(-1)), weight, bias).view(*x.shape[:-1], -1)

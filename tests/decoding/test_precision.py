@@ -143,7 +143,7 @@ def test_the_training_product_has_the_gradients_of_the_plain_one(shape, monkeypa
     inputs = [torch.randn(size).requires_grad_() for size in ((3, 5, shape[1]), shape, shape[:1])]
     outputs = [linear(*inputs) for linear in (kernels.trainable_linear, torch.nn.functional.linear)]
     torch.testing.assert_close(*outputs)
-    gradients = (torch.autograd.grad(output.sin().sum(), inputs) for output in outputs)
+    gradients = (torch.autograd.grad(output.relu_().sin().sum(), inputs) for output in outputs)
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
