@@ -1,26 +1,21 @@
 """Measure speed and quality, taking turns with the other engines."""
 
 import argparse
+import importlib
 import logging
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from . import coverage, decode, presets, quality, text, train
 from .harness import describe_machine
 
 
-def _imported(folder: Path, corpus: Path, articles: int, device: str) -> None:
-    from . import pretrained  # the other parts keep torch out of this process
-
-    pretrained.compare(folder, corpus, articles, device)
-
-
-def _lstm(corpus: Path, device: str, rounds: int) -> None:
-    from . import lstm
-
-    lstm.compare(corpus, device, rounds)
+def _late(module: str) -> Any:
+    """For the parts that load torch into this process, which the others keep it out of."""
+    return importlib.import_module(f".{module}", __package__)
 
 
 def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
@@ -47,9 +42,14 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         ),
         "coverage-cnndm": partial(coverage.compare, corpus=cnndm, preset="lstm-tiny"),
         "coverage-reuters": partial(coverage.compare, corpus=reuters, preset="lstm-tiny"),
-        "lstm": lambda _: _lstm(cnndm, device, rounds),
+        "lstm": lambda _: _late("lstm").compare(cnndm, device, rounds),
+        "long": lambda folder: _late("rewriter").time_generated(folder),
+        "stages": lambda folder: _late("rewriter").compare_stages(folder, cnndm),
+        "rewriter": lambda _: _late("rewriter").compare_speed(cnndm, args.articles, device, rounds),
         "faithful": lambda folder: presets.compare_faithful(folder, inshorts, "small", rounds),
-        "imported": lambda folder: _imported(folder, cnndm, args.articles, device),
+        "imported": lambda folder: _late("pretrained").compare(
+            folder, cnndm, args.articles, device
+        ),
     }
 
 

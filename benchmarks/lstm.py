@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -29,8 +29,8 @@ from .harness import print_table
 WORDS, SOURCE, TARGET, BATCH, BEAM, OUTPUT = 50_000, 400, 100, 16, 4, 50
 
 
-def _median_seconds(
-    sides: dict[str, Callable[[], object]], rounds: int, device: str
+def median_seconds(
+    sides: Mapping[str, Callable[[], object]], rounds: int, device: str
 ) -> list[float]:
     seconds: dict[str, list[float]] = {name: [] for name in sides}
     for _ in range(rounds + 1):  # the first is a warm-up
@@ -42,14 +42,20 @@ def _median_seconds(
     return [statistics.median(found[1:]) for found in seconds.values()]
 
 
+def build_dictionary(corpus: Path, size: int, markers: int) -> Dictionary:
+    """The corpus's words, filled up to `size` with spare ones."""
+    dictionary = Dictionary()
+    texts = map(WordTokenizer().split, read_lines(corpus / "train.document"))
+    words = [*Vocabulary.build(texts, size, 0).counts, *(f"spare{n}" for n in range(size))]
+    for symbol in (*words[: size - len(dictionary)], *map(marker, range(markers))):
+        dictionary.add_symbol(symbol)
+    return dictionary
+
+
 def compare(corpus: Path, device: str, rounds: int) -> None:
     """Random weights and coverage, in fp32. A target is the start of its article."""
-    tokenizer, dictionary = WordTokenizer(), Dictionary()
-    texts = map(tokenizer.split, read_lines(corpus / "train.document"))
-    words = [*Vocabulary.build(texts, WORDS, 0).counts, *(f"<spare-{n}>" for n in range(WORDS))]
-    for symbol in (*words[: WORDS - len(dictionary)], *map(marker, range(SOURCE))):
-        dictionary.add_symbol(symbol)
-    codec = Codec(tokenizer, dictionary.symbols, SOURCE)
+    dictionary = build_dictionary(corpus, WORDS, SOURCE)
+    codec = Codec(WordTokenizer(), dictionary.symbols, SOURCE)
     ids = [codec.encode(text).ids for text in islice(read_lines(corpus / "test.document"), BATCH)]
     sources = [torch.tensor(row, device=device) for row in ids]
     targets = [torch.tensor([*row[:-1][: TARGET - 1], EOS], device=device) for row in ids]
@@ -63,7 +69,7 @@ def compare(corpus: Path, device: str, rounds: int) -> None:
     source, previous, target = (pad_sequence(x, True, PAD) for x in (sources, fed, targets))
     inputs = {"src_tokens": source, "src_lengths": None, "prev_output_tokens": previous}
     batch = {"net_input": inputs, "target": target, "ntokens": sum(map(len, targets))}
-    training = _median_seconds(
+    training = median_seconds(
         {
             "plain": lambda: plain_lstm.loss(model, sources, targets, 1).backward(),
             "ours": lambda: criterion(model, batch)[0].backward(),
@@ -75,7 +81,7 @@ def compare(corpus: Path, device: str, rounds: int) -> None:
     set_precision_(model.eval(), "fp32")
     options = SearchOptions(BEAM, OUTPUT, OUTPUT)
     found: dict[str, list[list[int]]] = {}
-    searching = _median_seconds(
+    searching = median_seconds(
         {
             "plain": lambda: found.update(
                 plain=[plain_lstm.beam_search(model, row, BEAM, OUTPUT, OUTPUT) for row in sources]

@@ -8,26 +8,28 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import safetensors.torch
-from fairseq import checkpoint_utils, models
 from fairseq.data import Dictionary
-from torch import Tensor
+from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from .decoding.options import USER_OPTIONS, SearchOptions
 from .models import FAMILIES
-from .models.dictionary import require_joined
+from .models.checkpoints import read_checkpoint
 from .models.family import PointerModel
+from .models.rewriter.extractor import NAME as EXTRACTOR
+from .models.rewriter.extractor import ExtractorSettings, SentenceExtractor
 from .text.errors import InputError
 from .text.files import atomic_folder
 from .text.saved import load_tokenizer
 from .text.tokenizers import Tokenizer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS, WEIGHTS, DICTIONARY = "settings.json", "model.safetensors", "dict.txt"
+EXTRACTOR_WEIGHTS = "extractor.safetensors"
+_OPTIONAL_FILES = (EXTRACTOR_WEIGHTS, "pieces.model", "byte-pairs.json")
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,17 @@ class ModelFolder:
     model: PointerModel
     tokenizer: Tokenizer
     search: SearchOptions
+    extractor: SentenceExtractor | None = None  # with one, `model` rewrites single sentences
+
+    def __post_init__(self) -> None:
+        if self.extractor is None:
+            self.search.refuse_extracting()
 
     def save(self, path: Path) -> None:
-        with atomic_folder(path, is_model_folder) as folder:
-            # named_parameters lists a tied weight once, as safetensors needs.
-            weights = {
-                name: value.detach().contiguous() for name, value in self.model.named_parameters()
-            }
-            (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        with atomic_folder(path, is_model_folder, _OPTIONAL_FILES) as folder:
+            _write_weights(self.model, folder / WEIGHTS)
+            if self.extractor:
+                _write_weights(self.extractor, folder / EXTRACTOR_WEIGHTS)
             with open(folder / DICTIONARY, "w", encoding="utf-8", newline="\n") as stream:
                 self.model.decoder.dictionary.save(stream)
             self.tokenizer.save(folder)
@@ -50,6 +55,7 @@ class ModelFolder:
                 "format_version": FORMAT_VERSION,
                 "architecture": self.model.family,
                 "model": asdict(self.model.settings),
+                "extractor": self.extractor and asdict(self.extractor.settings),
                 "search": {name: getattr(self.search, name) for name in USER_OPTIONS},
                 "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
             }
@@ -75,7 +81,7 @@ class ModelFolder:
         if settings["format_version"] > FORMAT_VERSION or settings["architecture"] not in FAMILIES:
             raise InputError(
                 f"{path} has format version {settings['format_version']} and comes from a newer "
-                f"release; this one reads version {FORMAT_VERSION}, so upgrade it"
+                f"release; this one reads up to version {FORMAT_VERSION}, so upgrade it"
             )
         for name in {WEIGHTS, DICTIONARY, "tokenizer.json", *settings["sha256"]}:
             if not (path / name).is_file():
@@ -88,50 +94,50 @@ class ModelFolder:
         family = FAMILIES[settings["architecture"]]
         try:
             model = assemble(family.Settings.from_dict(settings["model"]), dictionary, weights)
+            extractor = None
+            if sizes := settings.get("extractor"):
+                weights = safetensors.torch.load_file(path / EXTRACTOR_WEIGHTS)
+                extractor = _holding(
+                    weights, SentenceExtractor, ExtractorSettings(**sizes), dictionary
+                )
         except InputError as error:
             raise _damaged(path, str(error)) from None
-        return cls(model, load_tokenizer(path), SearchOptions(**settings["search"]))
+        return cls(model, load_tokenizer(path), SearchOptions(**settings["search"]), extractor)
 
     @classmethod
-    def from_checkpoint(cls, checkpoint: Path, data: Path, search: SearchOptions) -> "ModelFolder":
-        """`data` is the binarized folder that the checkpoint was trained on."""
+    def from_checkpoint(
+        cls, checkpoint: Path, data: Path, search: SearchOptions, extractor: Path | None = None
+    ) -> "ModelFolder":
+        """`data` is the binarized folder that the checkpoints were trained on."""
         dictionaries = [Dictionary.load(str(file)) for file in sorted(data.glob("dict.*.txt"))]
         if not dictionaries:
             raise InputError(
                 f"{data} holds no dict.*.txt; give the --destdir of fairseq-preprocess"
             )
-        checkpoint.stat()
-        try:
-            state = checkpoint_utils.load_checkpoint_to_cpu(str(checkpoint))
-            args = state["cfg"].model
-        except Exception as error:  # a file that is not a checkpoint can fail in any way
-            reason = (
-                f"{type(error).__name__}: {str(error).splitlines()[0][:100] if str(error) else ''}"
-            )
-            raise InputError(f"{checkpoint} is not a whole fairseq checkpoint ({reason})") from None
-        architecture = getattr(args, "_name", None) or args.arch
-        if not architecture.startswith(tuple(FAMILIES)):
-            raise InputError(
-                f"{checkpoint} holds a {architecture}, which is not a pointer-generator"
-            )
-        try:
-            require_joined(dictionaries[0], dictionaries[-1])
-            task = SimpleNamespace(
-                source_dictionary=dictionaries[0], target_dictionary=dictionaries[0]
-            )
-            args.encoder_embed_path = args.decoder_embed_path = None
-            model = models.build_model(args, task)
-            model.load_state_dict(state["model"])
-        except ValueError as error:
-            raise InputError(f"{checkpoint} does not fit {data}: {error}") from None
-        return cls(model.eval(), load_tokenizer(data), search)
+        model = read_checkpoint(
+            checkpoint, data, dictionaries, tuple(FAMILIES), "a pointer-generator"
+        )
+        picker = None
+        if extractor:
+            picker = read_checkpoint(extractor, data, dictionaries, (EXTRACTOR,), "an extractor")
+        return cls(model, load_tokenizer(data), search, picker)
 
 
 def assemble(settings: Any, dictionary: Dictionary, weights: dict[str, Tensor]) -> PointerModel:
     """A model that holds `weights` themselves, if they are fp32."""
-    (family,) = (family for family in FAMILIES.values() if isinstance(settings, family.Settings))
+    (family,) = (family for family in FAMILIES.values() if type(settings) is family.Settings)
+    return _holding(weights, family, settings, dictionary)
+
+
+def _write_weights(model: nn.Module, path: Path) -> None:
+    # named_parameters lists a tied weight once, as safetensors needs.
+    weights = {name: value.detach().contiguous() for name, value in model.named_parameters()}
+    path.write_bytes(safetensors.torch.save(weights))
+
+
+def _holding(weights: dict[str, Tensor], build: Callable[..., Any], *arguments: Any) -> Any:
     with _SkipRandomWeights():
-        model = family(settings, dictionary)
+        model = build(*arguments)
     parameters = dict(model.named_parameters())
     if {k: v.shape for k, v in weights.items()} != {k: v.shape for k, v in parameters.items()}:
         raise InputError("the sizes in its settings are not those of its weights")

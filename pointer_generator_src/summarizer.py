@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, overload
 
@@ -14,15 +15,28 @@ from . import tasks  # noqa: F401  (fairseq registers nothing from a --user-dir 
 from .corpora.reading import read_documents
 from .corpora.records import ReadOptions
 from .decoding.beams import Hypothesis
+from .decoding.extraction import pick_sentences, read_sentences
 from .decoding.options import USER_OPTIONS, SearchOptions
 from .decoding.precision import set_precision_
+from .decoding.rerank import choose_rewrites
 from .decoding.workers import search_all
 from .model_folder import ModelFolder
+from .models.linear import pack_
+from .models.rewriter import SentenceExtractor
 from .text.codec import Codec, Source
 from .text.errors import InputError
 from .text.faithful import Guard, Rules
 from .text.files import MAX_DOCUMENT_CHARACTERS, too_long
-from .text.summary import Summary, TracedToken, trace_words, untraced_words
+from .text.summary import (
+    Summary,
+    TracedToken,
+    Word,
+    join_sentences,
+    quoted_words,
+    trace_words,
+    untraced_words,
+)
+from .text.tokenizers import Span
 
 Document = str | os.PathLike[str]
 
@@ -37,6 +51,9 @@ class Summarizer:
     def __init__(self, folder: ModelFolder, devices: list[torch.device], precision: str) -> None:
         self.model, self.options = folder.model.to(devices[0]), folder.search
         self.precision = set_precision_(self.model, precision)
+        self.extractor = folder.extractor
+        if self.extractor:
+            pack_(self.extractor.to(devices[0]))  # in fp32, as one changed pick changes much
         self._replicas, self._spare_devices = [self.model], devices[1:]
         symbols = self.model.decoder.dictionary.symbols
         self.codec = Codec(folder.tokenizer, symbols, self.model.encoder.max_positions() - 1)
@@ -72,12 +89,9 @@ class Summarizer:
         """Yield summaries in order, reading at most `window` documents ahead.
 
         A string is a document's text. A `Path` is a text file, or a table with a document in each
-        row. `options` override the model's own beam, min_length, max_length, length_penalty,
-        no_repeat_ngram_size and faithful.
+        row. `options` override the model's own; `choose_options` checks them.
         """
-        for name in options.keys() - USER_OPTIONS:
-            raise InputError(f"{name} is not one of the options: {', '.join(USER_OPTIONS)}")
-        chosen = replace(self.options, **options)
+        chosen = self.choose_options(**options)
         texts: list[str] = []
         size = 0
         for text in _texts(documents):
@@ -88,26 +102,82 @@ class Summarizer:
                 texts, size = [], 0
         yield from self._summarize_window(texts, chosen)
 
+    def choose_options(self, **options: Any) -> SearchOptions:
+        """The model's search settings, with any of those in docs/commands.md replaced."""
+        for name in options.keys() - USER_OPTIONS:
+            raise InputError(f"{name} is not one of the options: {', '.join(USER_OPTIONS)}")
+        chosen = replace(self.options, **options)
+        if self.extractor is None:
+            chosen.refuse_extracting()
+        return chosen
+
     @cached_property
     def _rules(self) -> Rules:
         return Rules(self.codec)
 
     def _summarize_window(self, texts: list[str], options: SearchOptions) -> list[Summary]:
+        if self.extractor:
+            return self._extract_and_rewrite(self.extractor, texts, options)
         sources = [self.codec.encode(text) for text in texts]
         # Whatever a model writes about an empty document is invented.
         summaries = [Summary("", False, len(text), []) for text in texts]
         filled = [index for index, source in enumerate(sources) if source.tokens]
-        while self._spare_devices and len(filled) > _DOCUMENTS_PER_DEVICE * len(self._replicas):
-            self._replicas.append(copy.deepcopy(self.model).to(self._spare_devices.pop(0)))
-        guards = [Guard(self._rules, texts[i], sources[i]) for i in filled if options.faithful]
-        results = search_all(self._replicas, [sources[i].ids for i in filled], options, guards)
-        for index, hypotheses in zip(filled, results, strict=True):
-            summaries[index] = self._finish(texts[index], sources[index], hypotheses[0])
+        found = self._search([(texts[index], sources[index]) for index in filled], options)
+        for index, (best, *_) in zip(filled, found, strict=True):
+            text, source = texts[index], sources[index]
+            spans = self.codec.tokenizer.locate(text, source.tokens)
+            summary, words = self._trace(text, source, spans, best)
+            read = spans[-1][1] if source.truncated else len(text)
+            summaries[index] = Summary(summary, source.truncated, read, words)
         return summaries
 
-    def _finish(self, text: str, source: Source, best: Hypothesis) -> Summary:
-        tokenizer = self.codec.tokenizer
-        spans = tokenizer.locate(text, source.tokens)
+    def _extract_and_rewrite(
+        self, extractor: SentenceExtractor, texts: list[str], options: SearchOptions
+    ) -> list[Summary]:
+        """The chosen sentences of all documents are searched side by side."""
+        codec, tokenizer = self.codec, self.codec.tokenizer
+        documents = [read_sentences(text, codec) for text in texts]
+        picks = pick_sentences(extractor, [ids for _, ids in documents], options.sentences)
+        chosen = [
+            [spans[index] for index in own]
+            for (spans, _), own in zip(documents, picks, strict=True)
+        ]
+        jobs = [
+            (text, codec.encode(text[start:end]))
+            for text, spans in zip(texts, chosen, strict=True)
+            for start, end in spans
+            if options.rewrite
+        ]
+        found = self._search(jobs, replace(options, nbest=options.beam if options.rerank else 1))
+        results = zip(jobs, found, strict=True)
+
+        summaries = []
+        for text, spans in zip(texts, chosen, strict=True):
+            sentences = [text[start:end] for start, end in spans]
+            if options.rewrite:
+                own = [(source, beams) for (_, source), beams in islice(results, len(spans))]
+                best = choose_rewrites(own, codec) if options.rerank else [b[0] for _, b in own]
+                parts = [
+                    self._trace(sentence, source, tokenizer.locate(sentence, source.tokens), beam)
+                    for sentence, (source, _), beam in zip(sentences, own, best, strict=True)
+                ]
+            else:
+                parts = list(map(quoted_words, sentences))
+            summaries.append(join_sentences(spans, parts, len(text)))
+        return summaries
+
+    def _search(
+        self, jobs: list[tuple[str, Source]], options: SearchOptions
+    ) -> list[list[Hypothesis]]:
+        """A job is a document, and as much of it as the model is to read."""
+        while self._spare_devices and len(jobs) > _DOCUMENTS_PER_DEVICE * len(self._replicas):
+            self._replicas.append(copy.deepcopy(self.model).to(self._spare_devices.pop(0)))
+        guards = [Guard(self._rules, *job) for job in jobs if options.faithful]
+        return search_all(self._replicas, [source.ids for _, source in jobs], options, guards)
+
+    def _trace(
+        self, text: str, source: Source, spans: list[Span], best: Hypothesis
+    ) -> tuple[str, list[Word]]:
         tokens = self.codec.restore(best.tokens, source)
         traced = [
             TracedToken(token, copied, spans[position])
@@ -115,12 +185,8 @@ class Summarizer:
             if token is not None
         ]
         if self.model.has_pointer:
-            summary, words = trace_words(tokenizer, text, traced)
-        else:
-            summary, words = untraced_words(tokenizer, [entry.token for entry in traced])
-        return Summary(
-            summary, source.truncated, spans[-1][1] if source.truncated else len(text), words
-        )
+            return trace_words(self.codec.tokenizer, text, traced)
+        return untraced_words(self.codec.tokenizer, [entry.token for entry in traced])
 
 
 def _choose_devices(names: str | None) -> list[torch.device]:

@@ -77,6 +77,15 @@ write_stamp() {
 
 forget_summaries() { rm -f "$work"/{summaries.txt,summaries.stamp,scores.json}; }
 
+# Sets $search, the preset's search settings as pgsum's flags.
+choose_search() {
+  search=(
+    --beam "$BEAM" --min-length "$MIN_LENGTH" --max-length "$MAX_LENGTH" --diversity "$DIVERSITY"
+    --length-penalty "$LENGTH_PENALTY" --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE"
+  )
+  [[ ! -f $prepared/bin/train.sentences || $RERANK == no ]] || search+=(--rerank)
+}
+
 # Copies a tokenizer's files from one folder to another.
 copy_tokenizer() {
   local name

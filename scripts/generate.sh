@@ -19,6 +19,15 @@ settings=(
   --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE" --precision "$PRECISION"
   --batch-size "$BATCH_SIZE" --buffer-size $((BATCH_SIZE * 16)) "$@"
 )
+[[ $DIVERSITY == 0 ]] || settings+=(--diversity "$DIVERSITY")
+extracts=
+if [[ -f $prepared/bin/train.sentences ]]; then # fairseq's commands cannot run two models in turn
+  [[ -f $work/model/extractor.safetensors && $work/model/settings.json -nt $checkpoint ]] ||
+    fail "the training in $work has not ended; run train.sh WORK again"
+  choose_search
+  extracts=yes checkpoint=$work/model/settings.json
+  settings=(--no-rerank "${search[@]}" --precision "$PRECISION" "$@")
+fi
 stamp="$(<"$work/checkpoints/stamp")
 $(cksum <"$checkpoint")
 ${settings[*]}"
@@ -41,6 +50,10 @@ summarize_shard() {
   local shard=$shards/$1
   sed -n "$((total * $1 / PROCESSES + 1)),$((total * ($1 + 1) / PROCESSES))p" "$documents" >"$shard.in"
   use_one_gpu "$1"
+  if [[ -n $extracts ]]; then
+    pgsum summarize "$shard.in" --lines --model "$work/model" --out "$shard.txt" "${settings[@]}"
+    return
+  fi
   fairseq-interactive "$prepared/bin" --user-dir "$user_dir" --path "$checkpoint" \
     --input "$shard.in" --distributed-world-size 1 "${settings[@]}" >"$shard.out" 2>"$shard.log" ||
     stop_with_log fairseq-interactive "$shard.log"

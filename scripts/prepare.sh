@@ -29,6 +29,7 @@ settings=(
   --source-coverage "$SOURCE_COVERAGE"
 )
 [[ $DROP_UNSUPPORTED == no ]] || settings+=(--drop-unsupported)
+[[ $EXTRACT == no ]] || settings+=(--extract "$MAX_SENTENCES")
 stamp=$(cd "$new/text" && cksum {train,validation,test}.{document,summary} && echo "${settings[*]}")
 
 # The model to fine-tune is kept with the data, so that training needs no network.
@@ -47,7 +48,10 @@ else
   fi
   pgsum tokenize "$new/text" --out "$tokens" "${settings[@]}"
 
-  for split in train validation test; do
+  # A rewriter learns from pairs of sentences, and meets the test documents only once it is whole.
+  splits=(train validation test) validation=$new/text
+  [[ $EXTRACT == no ]] || splits=(train validation) validation=$tokens/aligned
+  for split in "${splits[@]}"; do
     preprocess.py --vocab "$tokens/dict.txt" \
       --source "$tokens/$split.document" --source-out "$tokens/$split.src" \
       --target "$tokens/$split.summary" --target-out "$tokens/$split.tgt"
@@ -58,7 +62,7 @@ else
   cores=$(getconf _NPROCESSORS_ONLN)
   fairseq-preprocess --source-lang src --target-lang tgt \
     --joined-dictionary --srcdict "$tokens/dict.txt" \
-    --trainpref "$tokens/train" --validpref "$tokens/validation" --testpref "$tokens/test" \
+    --trainpref "$tokens/train" --validpref "$tokens/validation" ${splits[2]:+--testpref "$tokens/test"} \
     --destdir "$new/bin" --workers $((workers < cores ? workers : cores)) \
     >"$work/prepare.log" 2>&1 || stop_with_log fairseq-preprocess "$work/prepare.log"
 
@@ -66,9 +70,13 @@ else
   copy_tokenizer "$tokens" "$new/bin"
   mv "$tokens/sizes" "$new"
   for side in document summary; do
-    mv "$new/text/validation.$side" "$new/bin/valid.$side"
+    mv "$validation/validation.$side" "$new/bin/valid.$side"
     mv "$new/text/test.$side" "$new/bin/test.$side"
   done
+  if [[ $EXTRACT != no ]]; then
+    mv "$tokens/aligned/train.sentences" "$new/bin"
+    mv "$tokens/aligned/validation.sentences" "$new/bin/valid.sentences"
+  fi
   rm -r "$new/text" "$tokens"
   write_stamp "$new/stamp" "$stamp"
   rm -rf "$work"/{summaries.txt,summaries.stamp,scores.json,.prepared.old}

@@ -6,12 +6,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$scripts/launch.sh"
 # shellcheck source=scripts/checkpoints.sh
 source "$scripts/checkpoints.sh"
+# shellcheck source=scripts/phases.sh
+source "$scripts/phases.sh"
 
 [[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_TRAIN_FLAGS...]"
 open_work_folder "$1"
 shift
 checkpoints=$work/checkpoints
-read -r source_positions target_positions epoch_tokens <"$prepared/sizes"
+read -r source_positions target_positions epoch_tokens usual_sentences most_sentences <"$prepared/sizes"
 
 if [[ $UPDATES == auto ]]; then
   UPDATES=$((EPOCHS * epoch_tokens / (BATCH_TOKENS * BATCHES_PER_UPDATE) + 1))
@@ -33,13 +35,6 @@ flags_that_matter() {
   done
 }
 
-show_validations() {
-  local line
-  while IFS= read -r line; do
-    if [[ $line == *"valid on '"*"| loss "* ]]; then echo "validation: ${line#*subset | }"; fi
-  done
-}
-
 case $ARCHITECTURE in
   transformer)
     model=(--attention-dropout "$ATTENTION_DROPOUT")
@@ -54,12 +49,13 @@ case $ARCHITECTURE in
     )
     coverage=(--coverage-weight "$COVERAGE_WEIGHT")
     ;;
-  lstm)
+  lstm | rewriter)
     model=(--scheduled-sampling "$SCHEDULED_SAMPLING")
     sizes=(--embed-dim "$EMBEDDING_WIDTH" --hidden-size "$WIDTH")
-    coverage=(--coverage-weight "$COVERAGE_WEIGHT" --coverage)
+    coverage=(--coverage-weight "$COVERAGE_WEIGHT")
+    [[ $ARCHITECTURE == rewriter ]] || coverage+=(--coverage)
     ;;
-  *) fail "ARCHITECTURE=$ARCHITECTURE is not one of transformer, lstm" ;;
+  *) fail "ARCHITECTURE=$ARCHITECTURE is not one of transformer, lstm, rewriter" ;;
 esac
 [[ ! -d $prepared/init ]] || sizes=(--freeze-embeddings) # --init-model gives them
 [[ $COVERAGE_WEIGHT =~ [1-9] ]] || COVERAGE_UPDATES=-1
@@ -71,6 +67,16 @@ case $OPTIMIZER in
   *) fail "OPTIMIZER=$OPTIMIZER is not one of adam, adagrad" ;;
 esac
 
+# One schedule lowers the rate only at the end of a pass over the data, and needs a validation there.
+passes=1000000
+[[ $SCHEDULE != reduce_lr_on_plateau ]] || passes=1
+schedule=(
+  --validate-interval-updates "$UPDATES_PER_CHECKPOINT" --patience "$PATIENCE"
+  --stop-time-hours "$hours"
+  --save-interval "$passes" --validate-interval "$passes" --no-epoch-checkpoints --seed "$SEED"
+)
+[[ $SCHEDULE != reduce_lr_on_plateau ]] || schedule+=(--lr-shrink 0.5)
+
 settings=(
   --task pointer_generator --source-lang src --target-lang tgt
   --max-source-positions "$source_positions" --max-target-positions 1024
@@ -79,10 +85,7 @@ settings=(
   "${optimizer[@]}" --weight-decay "$WEIGHT_DECAY" --clip-norm "$CLIP_NORM"
   --lr-scheduler "$SCHEDULE" --lr "$LEARNING_RATE" --warmup-updates "$WARMUP_UPDATES"
   --save-interval-updates "$UPDATES_PER_CHECKPOINT" --keep-interval-updates 1
-  --validate-interval-updates "$UPDATES_PER_CHECKPOINT" --patience "$PATIENCE"
-  --stop-time-hours "$hours"
-  --save-interval 1000000 --validate-interval 1000000 --no-epoch-checkpoints
-  --seed "$SEED" ${BATCH_DOCUMENTS:+--batch-size "$BATCH_DOCUMENTS"}
+  "${schedule[@]}" ${BATCH_DOCUMENTS:+--batch-size "$BATCH_DOCUMENTS"}
 )
 [[ $BEST_METRIC == loss ]] ||
   settings+=(--best-checkpoint-metric "$BEST_METRIC" --maximize-best-checkpoint-metric)
@@ -92,56 +95,36 @@ $BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"
 [[ $SCHEDULE != budget ]] || stamp+=", $UPDATES updates" # each update's rate depends on that
 [[ ! -d $prepared/init ]] || settings+=(--init-model "$prepared/init")
 
-# The same tokens for each update, however many processes share them.
 choose_processes "$BATCHES_PER_UPDATE"
 update_freq=$(((BATCHES_PER_UPDATE + world_size - 1) / world_size))
+# The same tokens for each update, however many processes share them.
 max_tokens=$((BATCH_TOKENS * BATCHES_PER_UPDATE / (world_size * update_freq)))
 ((max_tokens >= source_positions && max_tokens >= target_positions)) ||
   fail "a batch of $max_tokens tokens cannot hold the longest document; raise BATCH_TOKENS"
-
-user_dir=$(pgsum user-dir)
-
-# Trains for $2 updates in the folder $1, unless that is done. Further arguments go to fairseq-train.
-train_phase() {
-  local folder=$1 updates=$2 limit="$2 updates"
-  local command=(
-    fairseq-train "$prepared/bin" --user-dir "$user_dir" --save-dir "$folder" "${settings[@]}"
-    --max-update "$updates" --max-tokens "$max_tokens" --update-freq "$update_freq"
-    --num-workers $((gpus > 0)) --log-format simple --log-interval 50 "${@:3}"
-  )
-  if stamp_matches "$checkpoints/stamp" "$stamp" && stamp_matches "$folder/finished" "$updates"; then
-    echo "$folder is up to date"
-  elif ((NODE_RANK > 0)); then # the first node looks after the files
-    "${command[@]}"
-  else
-    mkdir -p "$folder"
-    rm -f "$folder/finished"
-    forget_summaries
-    repair_checkpoints "$folder"
-    [[ $hours == 0 ]] || limit="at most $limit or $MINUTES minutes"
-    echo "training for $limit in $world_size process(es); the log is $work/train.log"
-    [[ $hours != 0 ]] || ((gpus > 0 || updates * BATCHES_PER_UPDATE < 100000)) ||
-      echo "warning: without a GPU this will take weeks; the small preset takes minutes" >&2
-    "${command[@]}" 2>&1 | tee -a "$work/train.log" | show_validations ||
-      stop_with_log fairseq-train "$work/train.log"
-    write_stamp "$folder/finished" "$updates"
-  fi
-}
+settings+=(--max-tokens "$max_tokens" --update-freq "$update_freq")
 
 ((NODE_RANK > 0)) || claim_checkpoints "$stamp" "$UPDATES"
-train_phase "$checkpoints" "$UPDATES" "$@"
+train_phase "$checkpoints" "$UPDATES" "${settings[@]}" "$@"
 
 phase=.
 if ((COVERAGE_UPDATES > 0)); then # a second phase, with a fresh optimizer
   phase=coverage-$UPDATES-$COVERAGE_UPDATES-$COVERAGE_WEIGHT
-  train_phase "$checkpoints/$phase" "$COVERAGE_UPDATES" "${coverage[@]}" \
+  train_phase "$checkpoints/$phase" "$COVERAGE_UPDATES" "${settings[@]}" "${coverage[@]}" \
     --finetune-from-model "$(best_checkpoint .)" "$@"
+fi
+writer=$(best_checkpoint "$phase")
+choose_search
+
+# The model so far rewrites single sentences. Two more phases teach an extractor to choose them.
+extractor=()
+if [[ -n $usual_sentences ]]; then
+  # shellcheck source=scripts/extractor.sh
+  source "$scripts/extractor.sh"
 fi
 ((NODE_RANK == 0)) || exit 0
 stamp_matches "$checkpoints/phase" "$phase" || forget_summaries
 write_stamp "$checkpoints/phase" "$phase"
 
-pgsum export "$(best_checkpoint)" --data "$prepared/bin" --out "$work/model" \
-  --beam "$BEAM" --min-length "$MIN_LENGTH" --max-length "$MAX_LENGTH" \
-  --length-penalty "$LENGTH_PENALTY" --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE"
+pgsum export "$writer" --data "$prepared/bin" --out "$work/model" \
+  ${extractor[@]+"${extractor[@]}"} "${search[@]}"
 echo "the model is in $work/model"

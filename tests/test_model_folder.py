@@ -49,7 +49,7 @@ def edit_settings(folder, **changes):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: edit_settings(f, format_version=2), "newer release"),
+        (lambda f: edit_settings(f, format_version=3), "newer release"),
         (lambda f: edit_settings(f, model={"source_position_markers": 3}), "damaged: the sizes"),
         (lambda f: edit_settings(f, model={"unheard_of": 3}), "damaged: settings.json"),
         (lambda f: (f / "settings.json").write_text("{"), "damaged: settings.json"),

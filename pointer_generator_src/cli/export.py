@@ -17,7 +17,7 @@ def export(args: argparse.Namespace) -> None:
     search = SearchOptions(**search_choices(args))
     from ..model_folder import ModelFolder
 
-    ModelFolder.from_checkpoint(args.checkpoint, args.data, search).save(args.out)
+    ModelFolder.from_checkpoint(args.checkpoint, args.data, search, args.extractor).save(args.out)
 
 
 def import_(args: argparse.Namespace) -> None:
@@ -41,6 +41,7 @@ def add_commands(commands: Any) -> None:
     add("checkpoint", type=Path, metavar="CHECKPOINT")
     add("--data", type=Path, required=True, metavar="BIN", help="the folder given to fairseq-train")
     add("--out", type=Path, required=True, metavar="MODEL")
+    add("--extractor", type=Path, metavar="CHECKPOINT", help="picks the sentences to rewrite")
     add_search_flags(parser)
 
     parser = add_command(commands, "import", import_)

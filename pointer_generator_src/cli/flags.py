@@ -12,9 +12,16 @@ from ..decoding.options import USER_OPTIONS
 SEARCH_FLAGS = {
     "beam": (int, "hypotheses kept for each document; 1 is greedy"),
     "min_length": (int, "fewest tokens in a summary"),
-    "max_length": (int, "most tokens in a summary"),
+    "max_length": (int, "most tokens in a summary; for a rewriter, both count each sentence"),
     "length_penalty": (float, "higher values favour longer summaries"),
     "no_repeat_ngram_size": (int, "never repeat a run of this many tokens; 0 allows it"),
+    "diversity": (float, "a beam's second best token loses this much, its third twice this"),
+    "sentences": (int, "how many a rewriter extracts (0: it decides), or a baseline copies (3)"),
+}
+SEARCH_SWITCHES = {
+    "faithful": "write a number or a capitalized name only if the document holds it",
+    "rewrite": "with --no-rewrite, a rewriter prints its extracted sentences as they stand",
+    "rerank": "a rewriter chooses among each sentence's beams so as to repeat least",
 }
 
 
@@ -67,11 +74,8 @@ def reading_options(args: argparse.Namespace) -> ReadOptions:
 def add_search_flags(parser: argparse.ArgumentParser) -> None:
     for name, (kind, text) in SEARCH_FLAGS.items():
         parser.add_argument(flag(name), type=kind, metavar="N", help=text)
-    parser.add_argument(
-        "--faithful",
-        action=argparse.BooleanOptionalAction,
-        help="write a number or a capitalized name only if the document holds it",
-    )
+    for name, text in SEARCH_SWITCHES.items():
+        parser.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=text)
 
 
 def search_choices(args: argparse.Namespace) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import statistics
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -40,17 +41,24 @@ def tokenize(args: argparse.Namespace) -> None:
     from ..corpora.tokenizing import TokenOptions, tokenize_corpus
 
     if args.init:  # each limit leaves room for the end token
-        sizes = json.loads((args.init / "settings.json").read_bytes())["model"]
-        args.max_source_tokens = min(args.max_source_tokens, sizes["max_source_positions"] - 1)
-        args.max_target_tokens = min(args.max_target_tokens, sizes["max_target_positions"] - 1)
+        own = json.loads((args.init / "settings.json").read_bytes())["model"]
+        args.max_source_tokens = min(args.max_source_tokens, own["max_source_positions"] - 1)
+        args.max_target_tokens = min(args.max_target_tokens, own["max_target_positions"] - 1)
     options = TokenOptions(
         **{field.name: getattr(args, field.name) for field in fields(TokenOptions)}
     )
     _make_folder(args.corpus, args.out)
-    vocabulary, cut, reports = tokenize_corpus(args.corpus, args.out, options)
+    result = tokenize_corpus(args.corpus, args.out, options)
+    vocabulary, cut, reports = result.vocabulary, result.source_tokens, result.reports
     epoch = reports["train"].document_tokens + reports["train"].pairs
-    (args.out / "sizes").write_text(f"{cut + 1} {options.max_target_tokens + 1} {epoch}\n")
-    print(f"the model will read the first {cut:,} tokens of a document")
+    sizes, unit = [cut + 1, options.max_target_tokens + 1, epoch], "document"
+    if counts := result.summary_sentences:
+        unit, usual = "sentence", round(statistics.mean(counts.elements()))
+        sizes += usual, max(counts) + 2  # room to learn that more sentences earn less
+        print(f"the usual summary has {usual} sentence(s); each is paired with one to rewrite")
+    else:
+        print(f"the model will read the first {cut:,} tokens of a document")
+    (args.out / "sizes").write_text(" ".join(map(str, sizes)) + "\n")
     print(f"vocabulary: {len(vocabulary.counts):,} tokens and {vocabulary.markers:,} markers")
     if recased := sum(report.recased for report in reports.values()):
         print(f"{recased:,} summaries were in capitals, and take the case of their documents")
@@ -58,8 +66,8 @@ def tokenize(args: argparse.Namespace) -> None:
         unknown = report.unknown / max(1, report.document_tokens)
         unreachable = report.unreachable / max(1, report.summary_tokens)
         print(
-            f"{split}: truncated {report.cut_documents:,} of {report.pairs:,} documents and "
-            f"{report.cut_summaries:,} summaries; unknown: {unknown:.1%} of document tokens; "
+            f"{split}: truncated {report.cut_documents:,} of {report.pairs:,} {unit}s and "
+            f"{report.cut_summaries:,} summaries; unknown: {unknown:.1%} of {unit} tokens; "
             f"neither known nor copyable: {unreachable:.1%} of summary tokens"
         )
 
@@ -89,6 +97,13 @@ def add_commands(commands: Any) -> None:
         "--drop-unsupported",
         action="store_true",
         help="take out of training summaries the names that a model could only invent",
+    )
+    add(
+        "--extract",
+        type=positive,
+        default=0,
+        metavar="N",
+        help="for a rewriter: pair each summary sentence with one of its document's first N",
     )
     for name, default, text in (
         ("--vocabulary-size", 10_000, "counting the four special symbols but no marker"),

@@ -12,7 +12,6 @@ from typing import Any
 from ..decoding.options import PRECISIONS
 from ..text.errors import InputError, warn
 from ..text.files import atomic_output, refuse_overwriting, stream_lines
-from ..text.preprocess import positive
 from ..text.summary import Summary
 from .flags import add_command, add_reading_flags, add_search_flags, reading_options, search_choices
 
@@ -35,7 +34,10 @@ def _summaries(args: argparse.Namespace) -> Iterator[Summary]:
     if args.model in ("lead", "textrank"):
         from ..evaluation.baselines import extract
 
-        return (extract(args.model, document, args.sentences) for document in _documents(args))
+        count = 3 if args.sentences is None else args.sentences
+        if count < 1:
+            raise InputError(f"--sentences is {count} but must be at least 1")
+        return (extract(args.model, document, count) for document in _documents(args))
 
     from ..summarizer import WINDOW, Summarizer
 
@@ -95,6 +97,5 @@ def add_commands(commands: Any) -> None:
     style("--mark", action="store_true", help="put [brackets] around copied words")
     add("--precision", choices=PRECISIONS, default="auto", help="auto is the fastest here")
     add("--device", help="cpu, cuda:N, or several between commas (default: every GPU, or the CPU)")
-    add("--sentences", type=positive, default=3, metavar="N", help="for the baselines (3)")
     add_search_flags(parser)
     add_reading_flags(parser, pairs=False)

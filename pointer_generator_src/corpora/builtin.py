@@ -2,11 +2,13 @@
 
 Every name is put together from random syllables, and none is used in two items, so a summary can
 get one right only by copying it. Run as a program, this writes the corpus into a folder.
+With `--long`, a document has two to four stories among many asides, and its summary tells the first
+two. So an extractor must learn to stop while news remains.
 """
 
+import argparse
 import random
 import string
-import sys
 from pathlib import Path
 
 from ..text.files import atomic_output
@@ -69,6 +71,9 @@ _ASIDES = (
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
 
+Item = tuple[str, str, list[str]]  # a document, its summary, and that summary's names and figures
+
+
 class _Writer:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
@@ -96,30 +101,50 @@ class _Writer:
             slot: self._invent(slot) for _, slot, _, _ in string.Formatter().parse(template) if slot
         }
 
-    def item(self) -> tuple[str, str, list[str]]:
-        """A document, its summary, and the names and figures in that summary."""
-        tellings, summary = self.random.choice(_STORIES)
+    def _story(self, tellings: tuple[str, ...], summary: str) -> Item:
         telling = self.random.choice(tellings)
         facts = self._facts(telling)
-        asides = self.random.sample(_ASIDES, self.random.choice((0, 1, 1, 2, 2)))
-        sentences = [aside.format(**self._facts(aside)) for aside in asides]
-        sentences.insert(self.random.randint(0, len(asides)), telling.format(**facts))
         names = [value for slot, value in facts.items() if f"{{{slot}}}" in summary]
-        return " ".join(sentences), summary.format(**facts), names
+        return telling.format(**facts), summary.format(**facts), names
+
+    def _asides(self, templates: list[str]) -> list[str]:
+        return [aside.format(**self._facts(aside)) for aside in templates]
+
+    def item(self) -> Item:
+        story, summary, names = self._story(*self.random.choice(_STORIES))
+        sentences = self._asides(self.random.sample(_ASIDES, self.random.choice((0, 1, 1, 2, 2))))
+        sentences.insert(self.random.randint(0, len(sentences)), story)
+        return " ".join(sentences), summary, names
+
+    def long_item(self, late: bool) -> Item:
+        """If `late`, over 2,000 tokens of asides come first."""
+        count = self.random.randint(2, 4)
+        stories = [self._story(*story) for story in self.random.sample(_STORIES, count)]
+        sentences = self._asides(self.random.choices(_ASIDES, k=self.random.randint(1, 20)))
+        places = sorted(self.random.sample(range(len(sentences) + count), count))
+        for place, (story, _, _) in zip(places, stories, strict=True):
+            sentences.insert(place, story)
+        opening = self._asides(self.random.choices(_ASIDES, k=240 * late))
+        _, summaries, names = zip(*stories[:2], strict=True)
+        return " ".join(opening + sentences), " ".join(summaries), [*names[0], *names[1]]
 
 
-def write_builtin_corpus(folder: Path, seed: int = 1) -> None:
+def write_builtin_corpus(folder: Path, seed: int = 1, long: bool = False) -> None:
     """The six files, and `test.names` with each test summary's names and figures between tabs."""
     folder.mkdir(parents=True, exist_ok=True)
     writer = _Writer(seed)
     with open_splits(folder, SIZES) as outputs, atomic_output(folder / "test.names") as names:
         for split, size in SIZES.items():
-            for _ in range(size):
-                document, summary, facts = writer.item()
+            for index in range(size):
+                late = index % (50 if split == "train" else 2) == 1
+                document, summary, facts = writer.long_item(late) if long else writer.item()
                 write_pair(outputs[split], (document, summary))
                 if split == "test":
                     names.write("\t".join(facts) + "\n")
 
 
 if __name__ == "__main__":
-    write_builtin_corpus(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--long", action="store_true")
+    write_builtin_corpus(**vars(parser.parse_args()))

@@ -1,6 +1,7 @@
 """From the six raw files to six tokenized ones, a tokenizer and a dictionary."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,6 +12,7 @@ from ..text.markers import split_words
 from ..text.saved import load_tokenizer
 from ..text.tokenizers import PieceTokenizer, Tokenizer, WordTokenizer
 from ..text.vocabulary import Vocabulary
+from .aligning import read_token_sets, write_aligned
 from .capitals import in_capitals, recase, usual_spellings
 from .records import SPLITS
 from .splitting import open_splits, read_split, write_pair
@@ -31,6 +33,7 @@ class TokenOptions:
     max_target_tokens: int
     source_coverage: float = 1.0  # see `_useful_length`
     drop_unsupported: bool = False
+    extract: int = 0  # above 0, pair summary sentences with this many of each document's first
     init: Path | None = None  # a model folder, whose tokenizer and dictionary are kept
 
 
@@ -46,19 +49,35 @@ class SplitReport:
     unreachable: int = 0  # summary tokens in neither the vocabulary nor their document
 
 
-def tokenize_corpus(
-    corpus: Path, folder: Path, options: TokenOptions
-) -> tuple[Vocabulary, int, dict[str, SplitReport]]:
-    """Also returns the number of tokens at which documents were cut."""
+@dataclass(frozen=True)
+class Tokenized:
+    vocabulary: Vocabulary
+    source_tokens: int  # where documents were cut
+    reports: dict[str, SplitReport]
+    summary_sentences: Counter[int]  # how many training summaries have each number of sentences
+
+
+def tokenize_corpus(corpus: Path, folder: Path, options: TokenOptions) -> Tokenized:
+    """With `options.extract`, the pairs are sentences, and `folder`/aligned has their raw text."""
     usual = _spellings_if_in_capitals(corpus)
     tokenizer = _build_tokenizer(corpus, options, usual)
     tokenizer.save(folder)
     reports = {split: SplitReport() for split in SPLITS}
     source_limit, target_limit = options.max_source_tokens, options.max_target_tokens
-    if options.source_coverage < 1:
+    aligned, sizes = folder / "aligned", {}
+    if options.extract:  # test documents are read whole, by the finished model
+        aligned.mkdir(exist_ok=True)
+        del reports["test"]
+        for split in reports:
+            cased = _cased_pairs(corpus, split, usual, reports[split])
+            sizes[split] = write_aligned(
+                cased, aligned, split, tokenizer, source_limit, options.extract
+            )
+        corpus, usual = aligned, {}
+    elif options.source_coverage < 1:
         sample = islice(_cased_pairs(corpus, "train", usual, SplitReport()), _LENGTH_SAMPLE_PAIRS)
         source_limit = _useful_length(sample, tokenizer, options)
-    with open_splits(folder, SPLITS) as outputs:
+    with open_splits(folder, reports) as outputs:
         for split, report in reports.items():
             for document, summary in _cased_pairs(corpus, split, usual, report):
                 if options.drop_unsupported and split != "test":
@@ -84,7 +103,11 @@ def tokenize_corpus(
     else:
         # A token counts once for each pair that holds it: a name that one article repeats stays
         # unknown, and teaches the model to copy.
-        pairs = ({*source, *target} for source, target in tokens("train"))
+        pairs = (
+            read_token_sets(aligned / "train.sentences", tokenizer)
+            if options.extract
+            else ({*source, *target} for source, target in tokens("train"))
+        )
         vocabulary = Vocabulary.build(
             pairs, options.vocabulary_size, source_limit, options.min_count
         )
@@ -105,7 +128,7 @@ def tokenize_corpus(
             report.unreachable += sum(
                 t not in vocabulary.known and t not in copyable for t in target
             )
-    return vocabulary, source_limit, reports
+    return Tokenized(vocabulary, source_limit, reports, sizes.get("train", Counter()))
 
 
 def _useful_length(

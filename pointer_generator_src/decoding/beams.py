@@ -50,11 +50,11 @@ class Beams:
         index = documents[:, None], beams
         return Beams(self.totals[index], self.tokens[index], self.notes[index])
 
-    def extend(self, tokens: Tensor, scores: Tensor, shares: Tensor) -> "Beams":
+    def extend(self, tokens: Tensor, scores: Tensor, totals: Tensor, shares: Tensor) -> "Beams":
         """Add `tokens` [B, K] with their log-probabilities and their copy shares [B, K, S]."""
         notes = torch.stack([scores, shares.sum(-1), shares.argmax(-1).float()], dim=-1)
         return Beams(
-            self.totals + scores,
+            totals,
             torch.cat([self.tokens, tokens[..., None]], dim=2),
             torch.cat([self.notes, notes[:, :, None]], dim=2),
         )

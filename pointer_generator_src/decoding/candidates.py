@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,15 +13,47 @@ from ..text.faithful import Guard, Place
 _ENOUGH = 500  # past so many extensions, a narrower beam is better than looking on
 
 
-def best_extensions(totals: Tensor, scores: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """For beams with `totals` [B, K] and next-token `scores` [B, K, V + M], best first.
+class Extensions(NamedTuple):
+    """Beams with a token added, best first. Each is [B, N]."""
 
-    Returns each extension's beam, token and total, as [B, count].
+    parents: Tensor
+    tokens: Tensor
+    scores: Tensor  # the token's log-probability
+    totals: Tensor  # the beam's total with it, less any penalty
+
+
+Row = tuple[int, int, float, float]  # one of the extensions
+
+
+def top_values(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`x.topk(count)`, whose CPU kernel is slow, on only the groups that have the best maxima."""
+    size = x.size(-1)
+    members = math.isqrt(size // count)
+    if members < 8 or not x.is_cpu:
+        return x.topk(min(count, size))
+    groups = size // members
+    maxima = x[..., : members * groups].unflatten(-1, (members, groups)).amax(-2)
+    best = maxima.topk(count, sorted=False).indices
+    places = (best[..., None] + torch.arange(0, members * groups, groups)).flatten(-2)
+    rest = torch.arange(members * groups, size).expand(*x.shape[:-1], -1)
+    places = torch.cat([places, rest], dim=-1)
+    values, order = x.gather(-1, places).topk(count)
+    return values, places.gather(-1, order)
+
+
+def best_extensions(totals: Tensor, mixed: Tensor, count: int, diversity: float) -> Extensions:
+    """For beams with `totals` [B, K] and next-token probabilities `mixed` [B, K, V + M].
+
+    A beam's child of rank r, from 0, loses r x `diversity` (Li, Monroe and Jurafsky 2016).
     """
-    scores, tokens = scores.topk(min(count, scores.size(2)), sorted=False)  # for each beam
-    extended = (scores + totals[..., None]).flatten(1)
-    extended, best = extended.topk(min(count, extended.size(1)))
-    return best // scores.size(2), tokens.flatten(1).gather(1, best), extended
+    best, tokens = top_values(mixed, count)  # for each beam
+    scores = best.clamp_(min=0).log_()
+    extended = scores + totals[..., None]
+    if diversity:
+        extended -= diversity * torch.arange(scores.size(2), device=scores.device)
+    extended, order = extended.flatten(1).topk(min(count, extended[0].numel()))
+    tokens, chosen = (x.flatten(1).gather(1, order) for x in (tokens, scores))
+    return Extensions(order // scores.size(2), tokens, chosen, extended)
 
 
 class GuardedBeams:
@@ -33,40 +66,38 @@ class GuardedBeams:
         self.guard, self.beam, self.places = guard, beam, [Place()]
         self.stuck_at: Place | None = None  # where the best beam was, if none could go on
 
-    def take(
-        self, parents: list[int], tokens: list[int], totals: list[float], more: bool
-    ) -> list[int] | None:
-        """The allowed extensions' beams and tokens in turn, or None if it needs `more` to see."""
-        taken: list[int] = []
+    def take(self, ranked: list[Row], more: bool) -> list[Row] | None:
+        """The allowed extensions, or None if it needs `more` to see."""
+        taken: list[Row] = []
         places: list[Place] = []
-        for parent, token, total in zip(parents, tokens, totals, strict=True):
+        for row in ranked:
+            parent, token, _, total = row
             if total == -math.inf or len(places) == self.beam:
                 break
             place = self.guard.advance(self.places[parent], token)
             if place is not None:
-                taken += parent, token
+                taken.append(row)
                 if token != EOS:
                     places.append(place)
         else:
-            if more and len(places) < self.beam and (len(tokens) < _ENOUGH or not taken):
+            if more and len(places) < self.beam and (len(ranked) < _ENOUGH or not taken):
                 return None
         self.stuck_at = self.places[0] if self.places and not taken else None
         self.places = places
-        # Padding is never allowed, so it fills the row with extensions of no probability.
-        return taken + [0, PAD] * (2 * self.beam - len(taken) // 2)
+        return taken + [(0, PAD, -math.inf, -math.inf)] * (2 * self.beam - len(taken))
 
 
 def faithful_extensions(
-    totals: Tensor, scores: Tensor, guarded: Sequence[GuardedBeams]
-) -> tuple[Tensor, Tensor]:
+    totals: Tensor, mixed: Tensor, guarded: Sequence[GuardedBeams], diversity: float
+) -> Extensions:
     """Like `best_extensions` with a count of 2K, among those that each document allows."""
-    taken: list[list[int] | None] = [None] * len(guarded)
-    rows, count, size = list(range(len(guarded))), 2 * guarded[0].beam, scores[0].numel()
+    taken: list[list[Row] | None] = [None] * len(guarded)
+    rows, count, size = list(range(len(guarded))), 2 * guarded[0].beam, mixed[0].numel()
     while rows:
-        part = (totals, scores) if len(rows) == len(guarded) else (totals[rows], scores[rows])
-        ranked = (found.tolist() for found in best_extensions(*part, count))
-        for row, *extensions in zip(rows, *ranked, strict=True):
-            taken[row] = guarded[row].take(*extensions, more=count < size)
+        part = (totals, mixed) if len(rows) == len(guarded) else (totals[rows], mixed[rows])
+        ranked = (found.tolist() for found in best_extensions(*part, count, diversity))
+        for row, *columns in zip(rows, *ranked, strict=True):
+            taken[row] = guarded[row].take(list(zip(*columns, strict=True)), more=count < size)
         rows, count = [row for row in rows if taken[row] is None], count * 8
-    pairs = torch.tensor(taken, device=scores.device)
-    return pairs[:, 0::2], pairs[:, 1::2]
+    parents, tokens, scores, extended = torch.tensor(taken, device=mixed.device).unbind(2)
+    return Extensions(parents.long(), tokens.long(), scores, extended)

@@ -2,25 +2,31 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 
 from ..text.errors import InputError
 
-MAX_BEAM = 256
+MAX_BEAM, MAX_SENTENCES = 256, 100
+EXTRACTING_OPTIONS = ("sentences", "rewrite", "rerank")
 USER_OPTIONS = (
     "beam",
     "min_length",
     "max_length",
     "length_penalty",
     "no_repeat_ngram_size",
+    "diversity",
     "faithful",
+    *EXTRACTING_OPTIONS,
 )
 PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """Lengths count the model's tokens, without the end token."""
+    """Lengths count the model's tokens, without the end token.
+
+    For a model that extracts sentences, the lengths and the blocking apply to each rewrite.
+    """
 
     beam: int = 6
     min_length: int = 1
@@ -31,6 +37,10 @@ class SearchOptions:
     unk_penalty: float = math.inf
     nbest: int = 1
     faithful: bool = False  # numbers and names must be the document's
+    diversity: float = 0.0  # a beam's child of rank r loses r times this
+    sentences: int = 0  # how many to extract; with 0 the model decides
+    rewrite: bool = True
+    rerank: bool = False  # among each sentence's beams, against repetition
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -39,17 +49,31 @@ class SearchOptions:
             ("max_length", 0, math.inf),
             ("length_penalty", -10, 10),
             ("no_repeat_ngram_size", 0, math.inf),
+            ("diversity", 0, 100),
+            ("sentences", 0, MAX_SENTENCES),
         ):
-            if name != "length_penalty" and not isinstance(getattr(self, name), Integral):
-                raise InputError(f"{name.replace('_', '-')} must be a whole number")
+            kind = Real if name in ("length_penalty", "diversity") else Integral
+            if not isinstance(getattr(self, name), kind):
+                whole = "whole " * (kind is Integral)
+                raise InputError(f"{name.replace('_', '-')} must be a {whole}number")
             if not low <= getattr(self, name) <= high:
                 allowed = f"from {low} to {high}" if high < math.inf else f"at least {low}"
                 raise InputError(
                     f"{name.replace('_', '-')} is {getattr(self, name)} but must be {allowed}"
                 )
-        if not isinstance(self.faithful, bool):
-            raise InputError("faithful must be true or false")
+        for name in ("faithful", "rewrite", "rerank"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false")
         if self.min_length > self.max_length and not self.max_length_per_source_token:
             raise InputError(
                 f"min-length {self.min_length} is over max-length {self.max_length}; change one"
             )
+
+    def refuse_extracting(self) -> None:
+        """For a model that has no extractor."""
+        for name in EXTRACTING_OPTIONS:
+            if getattr(self, name) != getattr(SearchOptions, name):
+                raise InputError(
+                    f"the option {name} is for models that extract sentences, such as those of "
+                    "the preset `rewriter`; leave it out"
+                )

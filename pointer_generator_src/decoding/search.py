@@ -7,42 +7,39 @@ import torch
 from torch import Tensor
 
 from ..models.family import PointerModel
-from ..pointer.mixture import PointerOutput, copy_shares, search_log_probabilities
+from ..pointer.mixture import PointerOutput, copy_shares, search_probabilities
 from ..pointer.repetition import block_repeats_
 from ..text.codec import EOS, PAD, UNK
 from ..text.errors import InputError
 from ..text.faithful import Guard
 from .beams import Beams, Finished, Hypothesis
-from .candidates import GuardedBeams, best_extensions, faithful_extensions
+from .candidates import Extensions, GuardedBeams, best_extensions, faithful_extensions
 from .options import SearchOptions
 
 
-def constrain_(
-    scores: Tensor, history: Tensor, limits: list[int], options: SearchOptions
-) -> Tensor:
-    """Apply the options to `scores` [B, K, V + M], for beams that have written `history`."""
+def constrain_(mixed: Tensor, history: Tensor, limits: list[int], options: SearchOptions) -> None:
+    """Apply the options to probabilities [B, K, V + M], for beams that have written `history`.
+
+    Anything below zero counts as zero. Logarithms are taken later, of the best few alone.
+    """
     length = history.size(2)
     at_limit = [row for row, limit in enumerate(limits) if length >= limit]
-    ending = scores[at_limit, :, EOS] if at_limit else None
-    scores[..., PAD] = -math.inf
-    scores[..., UNK] -= options.unk_penalty
+    ending = mixed[at_limit, :, EOS] if at_limit else None
+    mixed[..., PAD] = 0
+    mixed[..., UNK] *= math.exp(-options.unk_penalty)
     if length < options.min_length:
-        scores[..., EOS] = -math.inf
-    block_repeats_(scores.flatten(0, 1), history.flatten(0, 1), options.no_repeat_ngram_size)
+        mixed[..., EOS] = 0
+    block_repeats_(mixed.flatten(0, 1), history.flatten(0, 1), options.no_repeat_ngram_size)
     if ending is not None:
-        scores[at_limit] = -math.inf
-        scores[at_limit, :, EOS] = ending
-    return scores
+        mixed[at_limit] = 0
+        mixed[at_limit, :, EOS] = ending
 
 
-def extend(
-    live: Beams, scores: Tensor, output: PointerOutput, parents: Tensor, tokens: Tensor
-) -> Beams:
-    """The beams `parents` [B, N], each with one of `tokens` [B, N] added."""
+def extend(live: Beams, output: PointerOutput, extensions: Extensions) -> Beams:
+    parents, tokens, scores, totals = extensions
     everyone = torch.arange(len(parents), device=parents.device)
-    chosen = scores[everyone[:, None], parents, tokens]
-    shares = copy_shares(output, parents, tokens, chosen)
-    return live.pick(everyone, parents).extend(tokens, chosen, shares)
+    shares = copy_shares(output, parents, tokens, scores)
+    return live.pick(everyone, parents).extend(tokens, scores, totals, shares)
 
 
 @torch.inference_mode()
@@ -72,18 +69,18 @@ def search(
     last = torch.full((len(source), 1), EOS, device=device)  # fairseq starts with the end token
     while True:
         output = decoder.step(last, state)
-        scores = search_log_probabilities(output, decoder.size)
-        constrain_(scores, live.tokens, [result.limit for result in pending], options)
+        mixed = search_probabilities(output, decoder.size)
+        constrain_(mixed, live.tokens, [result.limit for result in pending], options)
         # Up to K candidates end here, so 2K always leave K that go on.
         if guarded:
-            parents, tokens = faithful_extensions(live.totals, scores, guarded)
+            extensions = faithful_extensions(live.totals, mixed, guarded, options.diversity)
         else:
-            parents, tokens, _ = best_extensions(live.totals, scores, 2 * options.beam)
+            extensions = best_extensions(live.totals, mixed, 2 * options.beam, options.diversity)
         for row, beams in enumerate(guarded):
             if beams.stuck_at and not pending[row].hypotheses:  # within a name, at the limit
                 stuck = live.finish(row, 0, options.length_penalty)
                 pending[row].add(stuck.without_last(beams.stuck_at.unsure))
-        candidates = extend(live, scores, output, parents, tokens)
+        candidates = extend(live, output, extensions)
         ends = candidates.tokens[..., -1] == EOS
         for row, rank in (
             (ends & candidates.totals.isfinite())[:, : options.beam].nonzero().tolist()
@@ -103,6 +100,7 @@ def search(
         kept = torch.tensor(rows, device=device)
         guarded = [guarded[row] for row in rows] if guarded else []
         chosen = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]
-        state.reorder((kept[:, None] * scores.size(1) + parents[kept[:, None], chosen]).flatten())
+        parents = extensions.parents[kept[:, None], chosen]
+        state.reorder((kept[:, None] * mixed.size(1) + parents).flatten())
         live, pending = candidates.pick(kept, chosen), [pending[row] for row in rows]
         last = live.tokens[..., -1].reshape(-1, 1)

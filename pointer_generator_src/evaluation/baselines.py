@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..text.sentences import sentence_spans
-from ..text.summary import Summary, Word
-from ..text.tokenizers import Span, WordTokenizer
-from .words import plain_words
+from ..text.summary import Summary, join_sentences, quoted_words
+from ..text.tokenizers import Span
+from ..text.words import plain_words
 
 MAX_RANKED_SENTENCES = 3000  # the graph has an edge for each pair
 _DAMPING = 0.85
@@ -49,12 +49,5 @@ BASELINES = {"lead": lead, "textrank": textrank}
 
 def extract(baseline: str, document: str, count: int) -> Summary:
     spans, read = BASELINES[baseline](document, count)
-    tokenizer, text, words, previous = WordTokenizer(), "", [], 0
-    for offset, sentence_end in spans:
-        for start, end in tokenizer.words(document[offset:sentence_end]):
-            start, end = start + offset, end + offset
-            text += " " if text and start > previous else ""
-            word, previous = document[start:end], end
-            words.append(Word(word, (len(text), len(text) + len(word)), 1.0, (start, end)))
-            text += word
-    return Summary(text, read < len(document), read, words)
+    parts = [quoted_words(document[start:end]) for start, end in spans]
+    return join_sentences(spans, parts, read, read < len(document))

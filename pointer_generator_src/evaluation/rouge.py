@@ -12,7 +12,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from ..text.markers import split_words
 from ..text.sentences import sentence_spans
-from .words import plain_words
+from ..text.words import plain_words
 
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum", "rougeW", "rougeSU4", "rougeSU")
 _WEIGHT = 1.2  # ROUGE-W rewards a run of k matches with k ** 1.2

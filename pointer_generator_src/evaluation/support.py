@@ -6,7 +6,7 @@ import regex
 
 from ..text.faithful import NUMBER
 from ..text.sentences import sentence_spans
-from .words import ngrams, plain_words
+from ..text.words import ngrams, plain_words
 
 _CAPITALIZED = regex.compile(r"(?<![\p{L}\p{N}\p{M}])\p{Lu}[\p{L}\p{N}\p{M}]+")
 

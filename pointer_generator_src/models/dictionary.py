@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from typing import Any
 
 import torch
 from fairseq import utils
@@ -10,6 +11,7 @@ from fairseq.data import Dictionary
 
 from ..pointer.embedding import Embedding
 from ..text.markers import marker, marker_position
+from .settings import writable
 
 logger = logging.getLogger(__name__)
 
@@ -24,12 +26,13 @@ def require_joined(source: Dictionary, target: Dictionary) -> None:
         )
 
 
-def check_digest(dictionary: Dictionary, stored: str | None) -> str:
-    """Checkpoints keep this, as any other dictionary of the same size would load."""
+def stamp_dictionary(args: Any, dictionary: Dictionary) -> None:
+    """Checkpoints keep a digest in `args`, as any other dictionary of the same size would load."""
     digest = hashlib.sha256("\n".join(dictionary.symbols).encode()).hexdigest()
-    if stored not in (None, digest):
+    if getattr(args, "dictionary_sha256", None) not in (None, digest):
         raise ValueError("the checkpoint was trained with another dictionary; give its own data")
-    return digest
+    with writable(args):
+        args.dictionary_sha256 = digest
 
 
 def count_markers(dictionary: Dictionary, stated: int | None, trust: bool) -> int:

@@ -8,15 +8,16 @@ from typing import Any, ClassVar
 import torch
 from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.tasks import FairseqTask
-from omegaconf import DictConfig, open_dict
+from omegaconf import DictConfig
 from torch import Tensor
 
 from ..pointer.mixture import PointerOutput
 from .allocator import reuse_freed_memory
 from .base import DecoderOutput, PointerDecoder, PointerEncoder
-from .dictionary import check_digest, count_markers, require_joined
+from .dictionary import count_markers, require_joined, stamp_dictionary
 from .hardware import has_bf16
 from .linear import pack_
+from .settings import writable
 
 logger = logging.getLogger(__name__)
 
@@ -100,15 +101,13 @@ class PointerModel(FairseqEncoderDecoderModel):
         trust = getattr(args, "trust_marker_count", hasattr(args, "save_dir"))
         stated = getattr(args, "source_position_markers", None)
         args.source_position_markers = count_markers(task.target_dictionary, stated, trust)
-
-        digest = getattr(args, "dictionary_sha256", None)
-        args.dictionary_sha256 = check_digest(task.target_dictionary, digest)
+        stamp_dictionary(args, task.target_dictionary)
 
     @classmethod
     def build_model(cls, args: Any, task: FairseqTask) -> "PointerModel":
         dictionary = task.target_dictionary
         require_joined(task.source_dictionary, dictionary)
-        with open_dict(args) if isinstance(args, DictConfig) else nullcontext():
+        with writable(args):
             cls.complete_arguments(args, task)
         reuse_freed_memory()
         model = cls(cls.Settings.from_args(args), dictionary)

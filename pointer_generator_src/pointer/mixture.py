@@ -34,9 +34,15 @@ def force_gate(gate: Tensor, forced: float | None) -> Tensor:
 def probabilities(output: PointerOutput, size: int) -> Tensor:
     """The distribution over all `size` = V + M ids, as [B, T, V + M]."""
     gate = output.gate.float()
-    generated = output.logits.softmax(-1, dtype=torch.float32) * gate.sigmoid()
+    generated = output.logits.softmax(-1, dtype=torch.float32)
     copied = output.attention.float() * (-gate).sigmoid()
-    extended = F.pad(generated, (0, size - generated.size(-1)))
+    words = generated.size(-1)
+    if torch.is_grad_enabled():
+        extended = F.pad(generated * gate.sigmoid(), (0, size - words))
+    else:  # the same in one pass
+        extended = generated.new_empty(*generated.shape[:-1], size)
+        torch.mul(generated, gate.sigmoid(), out=extended[..., :words])
+        extended[..., words:] = 0
     return extended.scatter_add_(-1, output.source[:, None].expand_as(copied), copied)
 
 
@@ -45,11 +51,15 @@ def log_probabilities(output: PointerOutput, size: int) -> Tensor:
     return probabilities(output, size).clamp(min=PROBABILITY_FLOOR).log()
 
 
-def search_log_probabilities(output: PointerOutput, size: int) -> Tensor:
-    """Minus infinity for a marker that the source lacks, so that no search can pick it."""
+def search_probabilities(output: PointerOutput, size: int) -> Tensor:
+    """Zero only for a marker that the source lacks, so that no search can pick it."""
     mixed = probabilities(output, size)
     mixed[..., : output.logits.size(-1)].clamp_(min=PROBABILITY_FLOOR)
-    return mixed.log_()
+    return mixed
+
+
+def search_log_probabilities(output: PointerOutput, size: int) -> Tensor:
+    return search_probabilities(output, size).log_()
 
 
 def copy_shares(

@@ -1,6 +1,7 @@
-"""Our fairseq task. Importing this package registers it, and all else that is ours."""
+"""Our fairseq tasks. Importing this package registers them, and all else that is ours."""
 
 from .. import training  # noqa: F401
+from .extraction import ExtractionTask, ReinforcementTask
 from .pointer_generator import PointerGeneratorTask
 
-__all__ = ["PointerGeneratorTask"]
+__all__ = ["ExtractionTask", "PointerGeneratorTask", "ReinforcementTask"]

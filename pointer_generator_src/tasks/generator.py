@@ -26,7 +26,9 @@ def can_replace(stock: Any) -> bool:
 
 
 class Generator:
-    def __init__(self, stock: SequenceGenerator, nbest: int, no_repeat_ngram_size: int) -> None:
+    def __init__(
+        self, stock: SequenceGenerator, nbest: int, no_repeat_ngram_size: int, diversity: float
+    ) -> None:
         self.stock, self.eos = stock, stock.eos
         self.options = SearchOptions(
             beam=stock.beam_size,
@@ -37,6 +39,7 @@ class Generator:
             no_repeat_ngram_size=no_repeat_ngram_size,
             unk_penalty=stock.unk_penalty,
             nbest=nbest,
+            diversity=diversity,
         )
 
     def generate(

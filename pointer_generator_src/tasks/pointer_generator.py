@@ -33,7 +33,7 @@ from .dataset import SummaryDataset, Texts
 from .fine_tuning import adopt_model
 from .generator import Generator, can_replace
 from .text_dictionary import TextDictionary
-from .validation import ROUGE_METRICS, bleu_counts, log_rouge, rouge_sums
+from .validation import ROUGE_METRICS, bleu_counts, check_best_metric, log_rouge, rouge_sums
 
 Sample = dict[str, Any]
 
@@ -54,6 +54,10 @@ class PointerGeneratorConfig(TranslationConfig):
         default=False,
         metadata={"help": "write a number or a capitalized name only if the document holds it"},
     )
+    diversity: float = field(
+        default=0.0,
+        metadata={"help": "a beam's child of rank r loses r times this"},
+    )
     init_model: str = field(
         default="", metadata={"help": "a model folder to fine-tune; it sets the model's sizes"}
     )
@@ -71,17 +75,8 @@ class PointerGeneratorTask(TranslationTask):
     ) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
         require_joined(src_dict, tgt_dict)
+        check_best_metric(cfg)
         metric = cfg.best_checkpoint_metric
-        if (
-            metric in (*ROUGE_METRICS, "bleu", "accuracy")
-            and not cfg.maximize_best_checkpoint_metric
-        ):
-            raise InputError(f"a higher {metric} is better; add --maximize-best-checkpoint-metric")
-        if metric in ("loss", "nll_loss", "ppl") and cfg.maximize_best_checkpoint_metric:
-            raise InputError(
-                f"a lower {metric} is better; leave out --maximize-best-checkpoint-metric, or in a "
-                "recipe set BEST_METRIC=loss"
-            )
         self.eval_rouge = cfg.eval_rouge or metric in ROUGE_METRICS
         cfg.eval_bleu = cfg.eval_bleu or metric == "bleu"
         self.folder = Path(utils.split_paths(cfg.data)[0])
@@ -166,7 +161,11 @@ class PointerGeneratorTask(TranslationTask):
             model.decoder.no_repeat_ngram_size = blocked
             if model._is_generation_fast:  # not a model that is being validated as it trains
                 set_precision_(model, self.cfg.precision)
-        return Generator(stock, getattr(args, "nbest", 1), blocked) if can_replace(stock) else stock
+        if can_replace(stock):
+            return Generator(stock, getattr(args, "nbest", 1), blocked, self.cfg.diversity)
+        if self.cfg.diversity:
+            raise InputError("--diversity needs plain beam search with one model")
+        return stock
 
     def inference_step(
         self,

@@ -5,7 +5,21 @@ from typing import Any
 
 from fairseq.logging import metrics
 
+from ..text.errors import InputError
+
 ROUGE_METRICS = ("rouge1", "rouge2", "rougeL")
+
+
+def check_best_metric(cfg: Any) -> None:
+    """fairseq would keep the worst checkpoint without a word."""
+    metric, maximize = cfg.best_checkpoint_metric, cfg.maximize_best_checkpoint_metric
+    if metric in (*ROUGE_METRICS, "bleu", "accuracy", "reward") and not maximize:
+        raise InputError(f"a higher {metric} is better; add --maximize-best-checkpoint-metric")
+    if metric in ("loss", "nll_loss", "ppl") and maximize:
+        raise InputError(
+            f"a lower {metric} is better; leave out --maximize-best-checkpoint-metric, or in a "
+            "recipe set BEST_METRIC=loss"
+        )
 
 
 def rouge_sums(hypotheses: Sequence[str], references: Sequence[str]) -> dict[str, float]:

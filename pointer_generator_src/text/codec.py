@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from .errors import warn
 from .markers import SPECIAL_SYMBOLS, is_reserved, mark_source, marker_position
@@ -60,3 +61,10 @@ class Codec:
         """The token for each id, or None for an id that stands for no text."""
         copied = source.copies()
         return [None if index < UNK else copied.get(index, self.symbols[index]) for index in ids]
+
+    def decode(self, ids: Sequence[int], source: Source) -> str:
+        return self.tokenizer.join([token for token in self.restore(ids, source) if token])
+
+    def known_ids(self, tokens: Sequence[str]) -> list[int]:
+        """Without markers, for a model that does not copy."""
+        return list(map(self.word_ids.get, tokens, repeat(UNK)))

@@ -3,7 +3,7 @@
 import io
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
@@ -119,8 +119,13 @@ def atomic_output(path: PathLike) -> Iterator[TextIO]:
 
 
 @contextmanager
-def atomic_folder(path: PathLike, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """Like `atomic_output`. It replaces a folder only if that is empty or `is_ours`."""
+def atomic_folder(
+    path: PathLike, is_ours: Callable[[Path], bool], ours: Container[str] = ()
+) -> Iterator[Path]:
+    """Like `atomic_output`. It replaces a folder only if that is empty or `is_ours`.
+
+    Of the old files, it keeps those that are neither written again nor among `ours`.
+    """
     final = Path(path).resolve()
     if final.is_file() or (final.is_dir() and any(final.iterdir()) and not is_ours(final)):
         raise InputError(f"{path} exists and was not made by this command; choose another name")
@@ -135,7 +140,7 @@ def atomic_folder(path: PathLike, is_ours: Callable[[Path], bool]) -> Iterator[P
         partial.rename(final)
         if old.exists():
             for extra in old.iterdir():  # whatever the user put there stays
-                if not (final / extra.name).exists():
+                if extra.name not in ours and not (final / extra.name).exists():
                     extra.rename(final / extra.name)
             shutil.rmtree(old)
     finally:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .tokenizers import Span, Tokenizer
+from .tokenizers import Span, Tokenizer, WordTokenizer, joins_unmarked
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Summary:
     truncated: bool  # whether the document went on past what was read
     read: int  # how many of the document's characters were read
     words: list[Word] = field(repr=False)
+    sentences: list[Span] = field(default_factory=list, repr=False)  # those extracted, if any
 
     def __str__(self) -> str:
         return self.summary
@@ -60,3 +61,29 @@ def untraced_words(tokenizer: Tokenizer, tokens: Sequence[str]) -> tuple[str, li
     """Like `trace_words`, for a model that has no pointer."""
     text = tokenizer.join(tokens)
     return text, [Word(text[slice(*span)], span, None, None) for span in tokenizer.words(text)]
+
+
+def quoted_words(sentence: str) -> tuple[str, list[Word]]:
+    """Like `trace_words`, for text that is copied as it stands."""
+    text, words, previous = "", [], 0
+    for start, end in WordTokenizer.words(sentence):
+        text += " " if text and start > previous else ""
+        word, previous = sentence[start:end], end
+        words.append(Word(word, (len(text), len(text) + len(word)), 1.0, (start, end)))
+        text += word
+    return text, words
+
+
+def join_sentences(
+    spans: list[Span], parts: Sequence[tuple[str, list[Word]]], read: int, truncated: bool = False
+) -> Summary:
+    """Each of `parts` was written from the sentence at its span, and traced to that sentence."""
+    text, words = "", []
+    for (offset, _), (part, own) in zip(spans, parts, strict=True):
+        text += " " if text and part and not joins_unmarked(text, part) else ""
+        for word in own:
+            span = (len(text) + word.span[0], len(text) + word.span[1])
+            source = word.source and (offset + word.source[0], offset + word.source[1])
+            words.append(Word(word.text, span, word.copied, source))
+        text += part
+    return Summary(text, truncated, read, words, spans)

@@ -42,7 +42,7 @@ _TOKEN = regex.compile(
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 
 
-def _joins_unmarked(left: str, right: str) -> bool:
+def joins_unmarked(left: str, right: str) -> bool:
     edge = left[-1:] + right[:1]
     return not edge.isascii() and _UNSPACED.search(edge) is not None
 
@@ -113,7 +113,7 @@ class WordTokenizer(Tokenizer):
         tokens: list[str] = []
         previous = ""
         for chunk in split_words(text, limit):
-            if previous and _joins_unmarked(previous, chunk):
+            if previous and joins_unmarked(previous, chunk):
                 tokens.append(SPACE)
             previous = chunk
             if len(chunk) <= _CACHED_LENGTH:
@@ -128,7 +128,7 @@ class WordTokenizer(Tokenizer):
         current, prefix = next(matches, None), ""
         while current is not None:
             following = next(matches, None)
-            marked = following is not None and not _joins_unmarked(current[0], following[0])
+            marked = following is not None and not joins_unmarked(current[0], following[0])
             suffix = (
                 JOINER if marked and following and following["word"] and not current["word"] else ""
             )
@@ -150,7 +150,7 @@ class WordTokenizer(Tokenizer):
         if SPACE in (left, right):
             return True
         return not (
-            left.endswith(JOINER) or right.startswith(JOINER) or _joins_unmarked(left, right)
+            left.endswith(JOINER) or right.startswith(JOINER) or joins_unmarked(left, right)
         )
 
     @staticmethod

@@ -1,7 +1,15 @@
-"""Our criterion, optimizer and schedule. Importing this package registers them with fairseq."""
+"""Our criteria, optimizers and schedule. Importing this package registers them with fairseq."""
 
 from .criterion import PointerGeneratorCriterion
+from .extraction import ActorCriticCriterion, SentenceLabelsCriterion
 from .optimizer import FusedAdagrad, FusedAdam
 from .schedule import BudgetSchedule
 
-__all__ = ["BudgetSchedule", "FusedAdagrad", "FusedAdam", "PointerGeneratorCriterion"]
+__all__ = [
+    "ActorCriticCriterion",
+    "BudgetSchedule",
+    "FusedAdagrad",
+    "FusedAdam",
+    "PointerGeneratorCriterion",
+    "SentenceLabelsCriterion",
+]

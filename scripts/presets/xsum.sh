@@ -15,8 +15,8 @@
 
 # Model
 : "${INIT:=}" # a model to fine-tune, which brings its own tokenizer, vocabulary and sizes
-: "${ARCHITECTURE:=transformer}" # or lstm
-: "${EMBEDDING_WIDTH:=128}" # for the LSTM, which also reads WIDTH and DROPOUT
+: "${ARCHITECTURE:=transformer}" # or lstm, or rewriter
+: "${EMBEDDING_WIDTH:=128}" # for the LSTMs, which also read WIDTH and DROPOUT
 : "${LAYERS:=6}"
 : "${WIDTH:=512}"
 : "${FEED_FORWARD_WIDTH:=2048}"
@@ -49,11 +49,25 @@
 : "${COVERAGE_UPDATES:=0}" # in a second phase of this many updates; 0 means from the start
 : "${SCHEDULED_SAMPLING:=0}" # for the LSTM
 
+# Extracting sentences. With it, the settings above and the lengths below are for single sentences.
+: "${EXTRACT:=no}"
+: "${MAX_SENTENCES:=60}" # of each document, in training; summarizing reads them all
+: "${EXTRACTOR_FILTERS:=100}"
+: "${EXTRACTOR_WIDTH:=256}"
+: "${EXTRACTOR_BATCH_DOCUMENTS:=32}"
+: "${EXTRACTOR_BATCH_TOKENS:=200000}" # a further limit on each batch
+: "${EXTRACTOR_UPDATES:=100000}"
+: "${EXTRACTOR_LEARNING_RATE:=0.001}"
+: "${REINFORCE_UPDATES:=100000}" # 0 skips the phase; every summary then has the usual length
+: "${REINFORCE_LEARNING_RATE:=0.0001}"
+: "${RERANK:=yes}"
+
 # Search
 : "${BEAM:=6}"
 : "${MIN_LENGTH:=1}"
 : "${MAX_LENGTH:=60}"
 : "${LENGTH_PENALTY:=1}"
+: "${DIVERSITY:=0}"
 : "${NO_REPEAT_NGRAM_SIZE:=0}"
 : "${BATCH_SIZE:=32}"
 : "${PRECISION:=auto}"

@@ -113,7 +113,8 @@ def test_tokenizing_truncates_and_counts(tmp_path):
     ]
     splits_of([*records, Record("x", "y", "validation"), Record("x", "y", "test")], tmp_path)
     (out := tmp_path / "out").mkdir()
-    vocabulary, _, reports = tokenize_corpus(tmp_path, out, TokenOptions("words", 100, 2, 4, 9))
+    result = tokenize_corpus(tmp_path, out, TokenOptions("words", 100, 2, 4, 9))
+    vocabulary, reports = result.vocabulary, result.reports
     assert lines_of(out / "train.document") == ["Ann met Ann ￭,", "Eve met"]
     assert (vocabulary.counts, vocabulary.markers) == ({"met": 2}, 4)
     train = reports["train"]

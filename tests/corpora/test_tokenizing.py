@@ -9,7 +9,8 @@ def tokenize(folder, pairs, kind="none", min_count=1, **options):
         write_lines(folder / f"{split}.document", [document for document, _ in pairs])
         write_lines(folder / f"{split}.summary", [summary for _, summary in pairs])
     (out := folder / "out").mkdir(exist_ok=True)
-    _, cut, _ = tokenize_corpus(folder, out, TokenOptions(kind, 100, min_count, 400, 20, **options))
+    chosen = TokenOptions(kind, 100, min_count, 400, 20, **options)
+    cut = tokenize_corpus(folder, out, chosen).source_tokens
     return cut, (out / "train.summary").read_text().splitlines()
 
 

@@ -83,11 +83,11 @@ def test_lazy_checks_choose_what_a_full_mask_would(codec, seed):
     guard = Guard(Rules(codec), DOCUMENT, codec.encode(DOCUMENT))
     beams, totals, size = GuardedBeams(guard, 3), torch.zeros(1, 1), len(codec.word_ids) + 4
     for _ in range(8):
-        scores = torch.randn(1, len(beams.places), size)
+        scores = torch.randn(1, len(beams.places), size).exp().log()
         scores[..., [PAD, EOS]] = -math.inf
         mask = [[guard.advance(place, i) is None for i in range(size)] for place in beams.places]
         masked = (scores + totals[..., None]).masked_fill(torch.tensor(mask), -math.inf)
-        parents, tokens = faithful_extensions(totals, scores, [beams])
+        parents, tokens, *_ = faithful_extensions(totals, scores.exp(), [beams], 0)
         kept = len(beams.places)
         totals = masked[0, parents[:, :kept], tokens[:, :kept]]
         assert totals[0].tolist() == [t for t in masked.flatten().topk(3).values if t > -math.inf]

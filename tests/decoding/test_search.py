@@ -5,6 +5,7 @@ import math
 import pytest
 import torch
 
+from pointer_generator_src.decoding.candidates import top_values
 from pointer_generator_src.decoding.options import SearchOptions
 from pointer_generator_src.decoding.search import search
 from pointer_generator_src.pointer.mixture import probabilities
@@ -59,6 +60,13 @@ def test_the_hypotheses_are_those_of_the_stock_search(model, chosen, monkeypatch
 
     stopped_early = search(model, source_of(model), SearchOptions(**{**vars(options), "nbest": 1}))
     assert [beams[0].tokens for beams in stopped_early] == [beams[0].tokens for beams in ours]
+
+
+@pytest.mark.parametrize(("size", "count"), [(5, 8), (128, 2), (1009, 2), (1009, 12), (30_100, 10)])
+def test_top_values_are_those_of_topk(size, count):
+    x = torch.randn(2, 3, size, generator=torch.Generator().manual_seed(size))
+    x[0, 0, -1], x[0, 1, :3] = 9, torch.tensor([7, 9, 8])
+    torch.testing.assert_close(tuple(top_values(x, count)), tuple(x.topk(min(size, count))))
 
 
 def test_each_document_has_its_own_length_limit(model):

@@ -71,7 +71,7 @@ def loss(model, sources, targets, coverage_weight):
 
 
 @torch.no_grad()
-def beam_search(model, source, beam, min_length, max_length):
+def beam_search(model, source, beam, min_length, max_length, diversity=0):
     """The tokens of one document's best summary, by mean log-probability."""
     state, live, finished = encode(model, [source]), [(0.0, [EOS])], []
     while live and len(finished) < beam:
@@ -82,6 +82,7 @@ def beam_search(model, source, beam, min_length, max_length):
         if length == max_length:
             scores[:, :EOS] = scores[:, EOS + 1 :] = -torch.inf
         totals = scores + scores.new_tensor([total for total, _ in live])[:, None]
+        totals -= diversity * scores.argsort(1, descending=True).argsort(1)
         best, going_on = totals.flatten().topk(2 * beam), []
         for rank, (total, index) in enumerate(zip(*(x.tolist() for x in best), strict=True)):
             row, token = divmod(index, scores.size(1))

@@ -50,12 +50,13 @@ def test_loss_and_gradients_are_those_of_the_equations(flags, cached, monkeypatc
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-4)
 
 
+@pytest.mark.parametrize("diversity", [0, 0.3, 1])
 @pytest.mark.parametrize("seed", range(3))
-def test_batched_search_finds_what_the_plain_one_does(seed):
+def test_batched_search_finds_what_the_plain_one_does(seed, diversity):
     model = build_lstm("--coverage", seed=seed)
     source = make_batch(model.decoder.dictionary, PAIRS)["net_input"]["src_tokens"]
-    found = our_search(model, source, SearchOptions(beam=3, min_length=4, max_length=9))
-    expected = [plain_lstm.beam_search(model, row, 3, 4, 9) for row in unpadded(source)]
+    found = our_search(model, source, SearchOptions(3, 4, 9, diversity=diversity))
+    expected = [plain_lstm.beam_search(model, row, 3, 4, 9, diversity) for row in unpadded(source)]
     assert [beams[0].tokens for beams in found] == expected
 
 

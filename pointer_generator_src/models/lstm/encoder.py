@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ...pointer.embedding import Embedding
 from ..base import EncoderOutput, PointerEncoder, pad_right
 from ..dropout import Dropout
-from .settings import LSTMSettings
+from .settings import RecurrentSettings
 
 
 class LSTMEncoderOutput(EncoderOutput):
@@ -36,9 +36,24 @@ def run_to_ends(lstm: nn.LSTM, x: Tensor, lengths: list[int]) -> tuple[Tensor, T
     return torch.cat(outputs, dim=1), last_hidden, last_cell
 
 
+def run_both_ways(
+    rightward: nn.LSTM, leftward: nn.LSTM, x: Tensor, lengths: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Outputs [B, S, 2D] and the last h and c [B, 2D], for `x` [B, S, E] padded on the right."""
+    lengths, order = lengths.sort(descending=True)
+    columns, rows = (torch.arange(size, device=x.device) for size in (x.size(1), len(x)))
+    mirror = torch.where(columns < lengths[:, None], lengths[:, None] - 1 - columns, columns)
+    with torch.autocast(x.device.type, enabled=False):  # rounding would build up over the steps
+        right, *right_ends = run_to_ends(rightward, x[order], lengths.tolist())
+        left, *left_ends = run_to_ends(leftward, x[order[:, None], mirror], lengths.tolist())
+    pairs = zip((right, *right_ends), (left[rows[:, None], mirror], *left_ends), strict=True)
+    outputs, hidden, cell = (torch.cat(pair, -1)[order.argsort()] for pair in pairs)
+    return outputs, hidden, cell
+
+
 class Encoder(PointerEncoder):
     def __init__(
-        self, settings: LSTMSettings, dictionary: Dictionary, embedding: Embedding
+        self, settings: RecurrentSettings, dictionary: Dictionary, embedding: Embedding
     ) -> None:
         super().__init__(dictionary)
         self.settings, self.embed_tokens, width = settings, embedding, settings.hidden_size
@@ -54,26 +69,15 @@ class Encoder(PointerEncoder):
     def forward(
         self, src_tokens: Tensor, src_lengths: Tensor | None = None, **_: Any
     ) -> LSTMEncoderOutput:
-        pad, device = self.dictionary.pad(), src_tokens.device
-        lengths, order = (src_tokens != pad).sum(1).sort(descending=True)
-        source = pad_right(src_tokens, pad)[order, : int(lengths[0])]
-        columns = torch.arange(source.size(1), device=device)
-        real = columns < lengths[:, None]
-        rows = torch.arange(len(source), device=device)
-        mirrored = rows[:, None], torch.where(real, lengths[:, None] - 1 - columns, columns)
-
+        pad = self.dictionary.pad()
+        lengths = (src_tokens != pad).sum(1)
+        source = pad_right(src_tokens, pad)[:, : int(lengths.max())]
         x = self.dropout(self.embed_tokens(source))
-        with torch.autocast(device.type, enabled=False):  # rounding would build up over the steps
-            right, *right_ends = run_to_ends(self.rightward, x, lengths.tolist())
-            left, *left_ends = run_to_ends(self.leftward, x[mirrored], lengths.tolist())
-        back = order.argsort()
-        hidden, cell = (
-            torch.cat(ends, 1)[back] for ends in zip(right_ends, left_ends, strict=True)
-        )
+        states, hidden, cell = run_both_ways(self.rightward, self.leftward, x, lengths)
         return {
             "src_tokens": [src_tokens],
-            "states": self.dropout(torch.cat([right, left[mirrored]], dim=2)[back][real[back]]),
-            "rows": rows,
+            "states": self.dropout(states[source != pad]),
+            "rows": torch.arange(len(source), device=source.device),
             "hidden": self.first_hidden(hidden).relu(),
             "cell": self.first_cell(cell).relu(),
         }

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 from dataclasses import MISSING, fields
-from typing import Any
+from typing import Any, ClassVar
 
 from fairseq.data import Dictionary
 from fairseq.models import register_model, register_model_architecture
@@ -13,22 +13,21 @@ from ..dictionary import build_embedding
 from ..family import PointerModel, make_training_safe
 from .decoder import Decoder
 from .encoder import Encoder
-from .settings import SCHEDULES, LSTMSettings
+from .settings import SCHEDULES, LSTMSettings, RecurrentSettings
 
 NAME = "lstm_pointer_generator"
 _COVERAGE_KEY = "decoder.coverage_vector"
 
 
-@register_model(NAME)
-class LSTMPointerGenerator(PointerModel):
-    family, Settings = NAME, LSTMSettings
+class RecurrentModel(PointerModel):
+    Decoder: ClassVar[Any]
 
-    def __init__(self, settings: LSTMSettings, dictionary: Dictionary) -> None:
+    def __init__(self, settings: RecurrentSettings, dictionary: Dictionary) -> None:
         embedding = build_embedding(
             dictionary, settings.source_position_markers, settings.embed_dim
         )
         super().__init__(
-            Encoder(settings, dictionary, embedding), Decoder(settings, dictionary, embedding)
+            Encoder(settings, dictionary, embedding), self.Decoder(settings, dictionary, embedding)
         )
         self.settings = settings
 
@@ -39,12 +38,6 @@ class LSTMPointerGenerator(PointerModel):
         add("--embed-dim", type=int, metavar="N", help="the width of the embedding (128)")
         add("--hidden-size", type=int, metavar="N", help="the width of each LSTM (256)")
         add("--dropout", type=float, metavar="P", help="on embeddings and LSTM outputs (0)")
-        add("--coverage", action="store_true", help="attention also sees its own earlier sum")
-        add(
-            "--share-decoder-input-output-embed",
-            action="store_true",
-            help="compute the logits with the embedding",
-        )
         add(
             "--scheduled-sampling",
             type=float,
@@ -62,7 +55,14 @@ class LSTMPointerGenerator(PointerModel):
     @classmethod
     def complete_arguments(cls, args: Any, task: FairseqTask) -> None:
         super().complete_arguments(args, task)
-        apply_defaults(args)
+        cls.apply_defaults(args)
+
+    @classmethod
+    def apply_defaults(cls, args: Any) -> None:
+        for field in fields(cls.Settings):
+            if field.default is not MISSING and not field.name.startswith("max_"):
+                setattr(args, field.name, getattr(args, field.name, field.default))
+        make_training_safe(args)
 
     @property
     def width(self) -> int:
@@ -71,6 +71,22 @@ class LSTMPointerGenerator(PointerModel):
     def set_num_updates(self, num_updates: int) -> None:
         self.decoder.sampling_rate = self.settings.sampling_rate(num_updates)
 
+
+@register_model(NAME)
+class LSTMPointerGenerator(RecurrentModel):
+    family, Settings, Decoder = NAME, LSTMSettings, Decoder
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        add = parser.add_argument
+        add("--coverage", action="store_true", help="attention also sees its own earlier sum")
+        add(
+            "--share-decoder-input-output-embed",
+            action="store_true",
+            help="compute the logits with the embedding",
+        )
+
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         if self.settings.coverage:  # it may be new, for a second phase
             state_dict.setdefault(_COVERAGE_KEY, self.decoder.coverage_vector.detach())
@@ -78,9 +94,4 @@ class LSTMPointerGenerator(PointerModel):
             raise ValueError("the checkpoint was trained with coverage; add --coverage")
 
 
-@register_model_architecture(NAME, NAME)
-def apply_defaults(args: Any) -> None:
-    for field in fields(LSTMSettings):
-        if field.default is not MISSING and not field.name.startswith("max_"):
-            setattr(args, field.name, getattr(args, field.name, field.default))
-    make_training_safe(args)
+register_model_architecture(NAME, NAME)(LSTMPointerGenerator.apply_defaults)

@@ -1,4 +1,4 @@
-"""The LSTM's settings. The defaults are the paper's."""
+"""The settings of the LSTM models. The defaults are the papers'."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -10,15 +10,13 @@ SCHEDULES = ("linear", "sigmoid", "constant")
 
 
 @dataclass(frozen=True)
-class LSTMSettings:
+class RecurrentSettings:
     """Each field is the flag of that name."""
 
     source_position_markers: int
     embed_dim: int = 128
     hidden_size: int = 256
     dropout: float = 0.0
-    coverage: bool = False
-    share_decoder_input_output_embed: bool = False
     force_generation: float | None = None
     scheduled_sampling: float = 0.0
     scheduled_sampling_updates: int = 10_000
@@ -27,11 +25,11 @@ class LSTMSettings:
     max_target_positions: int = 1024
 
     @classmethod
-    def from_args(cls, args: Any) -> "LSTMSettings":
+    def from_args(cls, args: Any) -> "RecurrentSettings":
         return cls(**read_flags(cls, args))
 
     @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> "LSTMSettings":
+    def from_dict(cls, values: dict[str, Any]) -> "RecurrentSettings":
         return cls(**values)
 
     def as_flags(self) -> dict[str, Any]:
@@ -54,3 +52,9 @@ class LSTMSettings:
             "constant": 1.0,
         }
         return self.scheduled_sampling * shares[self.scheduled_sampling_schedule]
+
+
+@dataclass(frozen=True)
+class LSTMSettings(RecurrentSettings):
+    coverage: bool = False
+    share_decoder_input_output_embed: bool = False

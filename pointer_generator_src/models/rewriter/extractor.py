@@ -1,0 +1,175 @@
+"""`sentence_extractor`: a pointer over sentences (section 2.1.2), and its critic (section 3.2)."""
+
+from argparse import ArgumentParser
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from fairseq.data import Dictionary
+from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from fairseq.tasks import FairseqTask
+from torch import Tensor, nn
+
+from ..allocator import reuse_freed_memory
+from ..dictionary import build_embedding, count_markers, stamp_dictionary
+from ..family import make_training_safe
+from ..linear import Linear
+from ..lstm.attention import AdditiveScores
+from ..settings import read_flags, require_range
+from .reading import DocumentEncoder, Documents
+
+NAME = "sentence_extractor"
+STOP = -1  # among the indices of sentences
+
+
+@dataclass(frozen=True)
+class ExtractorSettings:
+    """Each field is the flag of that name."""
+
+    embed_dim: int = 128
+    filters: int = 100
+    hidden_size: int = 256
+    learned_stop: bool = False
+    usual_sentences: int = 3
+    most_sentences: int = 10
+
+    def __post_init__(self) -> None:
+        for name in ("embed_dim", "filters", "hidden_size", "usual_sentences", "most_sentences"):
+            require_range(name, getattr(self, name), 1, 2**30)
+
+
+@dataclass(frozen=True)
+class Picks:
+    """Each is [B, T]. Once a row has stopped, it goes on stopping, with probability one."""
+
+    sentences: Tensor
+    log_probabilities: Tensor
+    best: Tensor  # the likeliest choice at each step
+    values: Tensor | None  # the return that the critic expects from each step on
+
+    def as_lists(self) -> list[list[int]]:
+        return [[index for index in row if index != STOP] for row in self.sentences.tolist()]
+
+
+class _Attention(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.keys = Linear(2 * width, width, bias=False)
+        self.query = nn.Linear(width, width, bias=False)
+        self.vector = nn.Parameter(torch.randn(width) * width**-0.5)
+
+    def forward(self, keys: Tensor, query: Tensor, lengths: list[int]) -> Tensor:
+        query = self.query(query)[:, None]
+        return AdditiveScores.apply(keys, query, None, None, self.vector, lengths)[:, 0]
+
+
+class _Walk(nn.Module):
+    """An LSTM that reads the chosen sentences, and after each takes a glimpse of the document."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = nn.Parameter(torch.randn(4 * width) * 0.01)  # the first input, h and c
+        self.lstm, self.glimpse = nn.LSTMCell(2 * width, width), _Attention(width)
+
+    def start(self, memory: Tensor) -> dict[str, Any]:
+        width = self.lstm.hidden_size
+        x, *state = self.first.expand(len(memory), -1).split([2 * width, width, width], dim=1)
+        return {"keys": self.glimpse.keys(memory), "input": x, "lstm": state}
+
+    def forward(self, state: dict[str, Any], padding: Tensor, lengths: list[int]) -> Tensor:
+        state["lstm"] = self.lstm(state["input"], state["lstm"])
+        scores = self.glimpse(state["keys"], state["lstm"][0], lengths)
+        return (scores.masked_fill(padding, -torch.inf).softmax(1)[:, None] @ state["keys"])[:, 0]
+
+
+@register_model(NAME)
+class SentenceExtractor(BaseFairseqModel):
+    def __init__(self, settings: ExtractorSettings, dictionary: Dictionary) -> None:
+        super().__init__()
+        self.settings, width = settings, settings.hidden_size
+        markers = count_markers(dictionary, None, False)
+        embedding = build_embedding(dictionary, markers, settings.embed_dim)
+        self.encoder = DocumentEncoder(embedding, settings.filters, width)
+        self.actor, self.pointer = _Walk(width), _Attention(width)
+        if settings.learned_stop:
+            self.stop = nn.Parameter(torch.zeros(2 * width))
+            self.critic, self.value = _Walk(width), nn.Linear(width, 1)
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        for name, text in (
+            ("--embed-dim", "the width of the embedding (128)"),
+            ("--filters", "for each of the three convolutions (100)"),
+            ("--hidden-size", "the width of each LSTM (256)"),
+            ("--usual-sentences", "how many it picks without a learned stop (3)"),
+            ("--most-sentences", "how many it picks at most with one (10)"),
+        ):
+            parser.add_argument(name, type=int, metavar="N", help=text)
+        parser.add_argument(
+            "--learned-stop", action="store_true", help="add the stop and the critic"
+        )
+
+    @classmethod
+    def build_model(cls, args: Any, task: FairseqTask) -> "SentenceExtractor":
+        stamp_dictionary(args, task.target_dictionary)
+        reuse_freed_memory()
+        return cls(ExtractorSettings(**read_flags(ExtractorSettings, args)), task.target_dictionary)
+
+    def set_num_updates(self, num_updates: int) -> None:
+        """fairseq's version walks every submodule at each update."""
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        if self.settings.learned_stop and "stop" not in state_dict:  # from the supervised stage
+            state_dict.update(self.state_dict() | state_dict)
+        elif "stop" in state_dict and not self.settings.learned_stop:
+            raise ValueError("the checkpoint has a learned stop; add --learned-stop")
+
+    def forward(self, documents: Documents, labels: Tensor | None = None, count: int = 0) -> Picks:
+        """Follow `labels` [B, T], or else choose: at random in training, otherwise the likeliest.
+
+        With a `count`, it takes that many sentences, and stops only if a document has no more.
+        """
+        if labels is not None:
+            count = labels.size(1)
+        elif not (count or self.settings.learned_stop):
+            count = self.settings.usual_sentences
+        memory, counts = self.encoder(documents), documents["counts"]
+        lengths, rows = counts.tolist(), torch.arange(len(memory), device=memory.device)
+        padding = torch.arange(memory.size(1), device=memory.device) >= counts[:, None]
+        # The stop takes the last column, which STOP indexes.
+        keys = F.pad(self.pointer.keys(memory), (0, 0, 0, 1))
+        if not count:
+            keys[:, STOP] = self.pointer.keys(self.stop[None])
+        closed, widths = F.pad(padding, (0, 1)), [keys.size(1)] * len(keys)
+        judged = not count and self.training
+        walks = [self.actor, self.critic] if judged else [self.actor]
+        states = [walk.start(memory) for walk in walks]
+
+        steps = []
+        for step in range(count or self.settings.most_sentences + 1):
+            glimpses = [walk(s, padding, lengths) for walk, s in zip(walks, states, strict=True)]
+            closed = closed | (not count and step == self.settings.most_sentences)
+            closed[:, STOP] = ~closed[:, :STOP].all(1) & bool(count or not step)
+            scores = self.pointer(keys, glimpses[0], widths).masked_fill(closed, -torch.inf)
+            scores = scores.log_softmax(1)
+            best = chosen = scores.argmax(1)
+            if labels is not None:
+                chosen = labels[:, step] % scores.size(1)
+            elif self.training:
+                chosen = scores.exp().multinomial(1)[:, 0]
+            stopped = chosen == memory.size(1)
+            taken = scores[rows, chosen].masked_fill(closed[rows, chosen], 0)  # past the labels
+            chosen, best = (x.masked_fill(x == memory.size(1), STOP) for x in (chosen, best))
+            steps.append((chosen, taken, best, *(self.value(x)[:, 0] for x in glimpses[1:])))
+            if labels is None and bool(stopped.all()):
+                break
+            closed = closed | stopped[:, None]
+            closed[rows, chosen] = True
+            for state in states:
+                state["input"] = memory[rows, chosen]
+        sentences, taken, best, *values = (torch.stack(x, 1) for x in zip(*steps, strict=True))
+        return Picks(sentences, taken, best, values[0] if values else None)
+
+
+register_model_architecture(NAME, NAME)(make_training_safe)

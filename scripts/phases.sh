@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# One run of fairseq-train within the training stage. It is sourced by train.sh.
+
+show_validations() {
+  local line
+  while IFS= read -r line; do
+    if [[ $line == *"valid on '"*"| loss "* ]]; then echo "validation: ${line#*subset | }"; fi
+  done
+}
+
+# Trains for $2 updates in the folder $1, unless that is done. Further arguments go to fairseq-train.
+train_phase() {
+  local folder=$1 updates=$2 limit="$2 updates"
+  local command=(
+    fairseq-train "${prepared:?}/bin" --user-dir "$(pgsum user-dir)" --save-dir "$folder"
+    --max-update "$updates" --num-workers $((${gpus:?} > 0)) --log-format simple --log-interval 50
+    "${@:3}"
+  )
+  if stamp_matches "${work:?}/checkpoints/stamp" "${stamp:?}" &&
+    stamp_matches "$folder/finished" "$updates"; then
+    echo "$folder is up to date"
+  elif ((NODE_RANK > 0)); then # the first node looks after the files
+    "${command[@]}"
+  else
+    mkdir -p "$folder"
+    rm -f "$folder/finished"
+    forget_summaries
+    repair_checkpoints "$folder"
+    [[ ${hours:?} == 0 ]] || limit="at most $limit or $MINUTES minutes"
+    echo "training for $limit in ${world_size:?} process(es); the log is $work/train.log"
+    [[ $hours != 0 ]] || ((gpus > 0 || updates * BATCHES_PER_UPDATE < 100000)) ||
+      echo "warning: without a GPU this will take weeks; the small preset takes minutes" >&2
+    "${command[@]}" 2>&1 | tee -a "$work/train.log" | show_validations ||
+      stop_with_log fairseq-train "$work/train.log"
+    write_stamp "$folder/finished" "$updates"
+  fi
+}
