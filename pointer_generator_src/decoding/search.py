@@ -16,6 +16,8 @@ from .beams import Beams, Finished, Hypothesis
 from .candidates import Extensions, GuardedBeams, best_extensions, faithful_extensions
 from .options import SearchOptions
 
+_CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
+
 
 def constrain_(mixed: Tensor, history: Tensor, limits: list[int], options: SearchOptions) -> None:
     """Apply the options to probabilities [B, K, V + M], for beams that have written `history`.
@@ -33,6 +35,30 @@ def constrain_(mixed: Tensor, history: Tensor, limits: list[int], options: Searc
     if ending is not None:
         mixed[at_limit] = 0
         mixed[at_limit, :, EOS] = ending
+
+
+def propose(
+    output: PointerOutput,
+    size: int,
+    live: Beams,
+    limits: list[int],
+    guarded: list[GuardedBeams],
+    options: SearchOptions,
+) -> Extensions:
+    """2K extensions for each document: up to K end here, so K are always left to go on."""
+    count = max(1, _CACHED_SCORES // (size * live.totals.size(1)))
+    count = count if live.totals.is_cpu else len(limits)
+    parts = []
+    for start in range(0, len(limits), count):
+        rows = slice(start, start + count)
+        mixed = search_probabilities(PointerOutput(*(x[rows] for x in vars(output).values())), size)
+        constrain_(mixed, live.tokens[rows], limits[rows], options)
+        totals = live.totals[rows]
+        if guarded:
+            parts.append(faithful_extensions(totals, mixed, guarded[rows], options.diversity))
+        else:
+            parts.append(best_extensions(totals, mixed, 2 * options.beam, options.diversity))
+    return Extensions(*map(torch.cat, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
 def extend(live: Beams, output: PointerOutput, extensions: Extensions) -> Beams:
@@ -69,18 +95,14 @@ def search(
     last = torch.full((len(source), 1), EOS, device=device)  # fairseq starts with the end token
     while True:
         output = decoder.step(last, state)
-        mixed = search_probabilities(output, decoder.size)
-        constrain_(mixed, live.tokens, [result.limit for result in pending], options)
-        # Up to K candidates end here, so 2K always leave K that go on.
-        if guarded:
-            extensions = faithful_extensions(live.totals, mixed, guarded, options.diversity)
-        else:
-            extensions = best_extensions(live.totals, mixed, 2 * options.beam, options.diversity)
+        limits = [result.limit for result in pending]
+        extensions = propose(output, decoder.size, live, limits, guarded, options)
         for row, beams in enumerate(guarded):
             if beams.stuck_at and not pending[row].hypotheses:  # within a name, at the limit
                 stuck = live.finish(row, 0, options.length_penalty)
                 pending[row].add(stuck.without_last(beams.stuck_at.unsure))
         candidates = extend(live, output, extensions)
+        del output  # so that the next logits can take its memory
         ends = candidates.tokens[..., -1] == EOS
         for row, rank in (
             (ends & candidates.totals.isfinite())[:, : options.beam].nonzero().tolist()
@@ -101,6 +123,6 @@ def search(
         guarded = [guarded[row] for row in rows] if guarded else []
         chosen = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]
         parents = extensions.parents[kept[:, None], chosen]
-        state.reorder((kept[:, None] * mixed.size(1) + parents).flatten())
+        state.reorder((kept[:, None] * live.totals.size(1) + parents).flatten())
         live, pending = candidates.pick(kept, chosen), [pending[row] for row in rows]
         last = live.tokens[..., -1].reshape(-1, 1)

@@ -17,6 +17,8 @@ from .search import search
 # A batch holds at most this many source tokens x model width, which bounds its keys and values.
 _BATCH_SIZE = {"cpu": 6144 * 512, "cuda": 32768 * 512}
 _BATCH_BEAMS = 1024
+# And this many beams x words. On a CPU, larger tensors come as fresh pages at every step.
+_BATCH_SCORES = {"cpu": 6_000_000, "cuda": 2**28}
 _MOST_THREADS = 4  # more would wait for each other's turn at the interpreter
 
 
@@ -25,7 +27,9 @@ def plan_batches(
 ) -> list[list[int]]:
     """Indices, longest first, in batches of about equal work that `workers` can share evenly."""
     total = sum(lengths)
-    rounds = -(-total // (most_tokens * workers))
+    rounds = max(
+        -(-total // (most_tokens * workers)), -(-len(lengths) // (most_documents * workers))
+    )
     target = total / max(1, rounds * workers)
     batches: list[list[int]] = []
     tokens = 0
@@ -54,10 +58,12 @@ def search_all(
     if on_cpu and len(replicas) == 1:
         # A core with a batch of its own is never idle between operations, as shared cores are.
         replicas = [*replicas] * min(cores, _MOST_THREADS)
+    kind = "cpu" if on_cpu else "cuda"
+    beams = min(_BATCH_BEAMS, _BATCH_SCORES[kind] // replicas[0].decoder.size)
     batches = plan_batches(
         list(map(len, sources)),
-        max(1, _BATCH_SIZE["cpu" if on_cpu else "cuda"] // replicas[0].width),
-        max(1, _BATCH_BEAMS // options.beam),
+        max(1, _BATCH_SIZE[kind] // replicas[0].width),
+        max(1, beams // options.beam),
         len(replicas),
     )
     idle: SimpleQueue[PointerModel] = SimpleQueue()

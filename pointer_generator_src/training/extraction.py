@@ -86,13 +86,13 @@ class ActorCriticCriterion(_Averaged):
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> Result:
         if not model.settings.learned_stop:
             raise ValueError("--criterion actor_critic needs --learned-stop")
-        picks = model(**sample["net_input"])
+        picks = model(**sample["net_input"], judged=True)
         chosen = picks.as_lists()
         rewards = self.task.rewards(sample["pairs"], chosen, picks.sentences.device)
         returns = self._returns(rewards, picks.log_probabilities)
         real = F.pad(picks.sentences[:, :-1] != STOP, (1, 0), value=True)
         standard = (returns[real] - returns[real].mean()) / (returns[real].std() + 1e-7)
-        advantage = standard if picks.values is None else standard - picks.values[real]
+        advantage = standard - picks.values[real]
         loss = (advantage.square() - advantage.detach() * picks.log_probabilities[real]).sum()
         right = (len(a) == len(b.labels) for a, b in zip(chosen, sample["pairs"], strict=True))
         logged = {

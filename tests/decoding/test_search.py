@@ -50,6 +50,7 @@ def test_the_hypotheses_are_those_of_the_stock_search(model, chosen, monkeypatch
         len_penalty=options.length_penalty,
         unk_penalty=options.unk_penalty,
     )
+    monkeypatch.setattr("pointer_generator_src.decoding.search._CACHED_SCORES", 300)
     ours = search(model, source_of(model), options)
     assert [[found.tokens for found in beams] for beams in ours] == building.tokens_of(stock)
     for found, expected in zip(ours, stock, strict=True):

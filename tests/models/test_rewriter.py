@@ -110,7 +110,7 @@ def test_the_actor_critic_loss_and_who_learns_from_it():
     torch.manual_seed(1)
     loss, size, _ = ActorCriticCriterion(task, 0.9)(model, {**sample, "ntokens": 1})
     torch.manual_seed(1)
-    picks, returns, places = model(**inputs), [], []
+    picks, returns, places = model(**inputs, judged=True), [], []
     for row, rewards in enumerate(task.rewards(None, picks.as_lists(), None)):
         for step in range(len(rewards)):
             returns.append(sum(reward * 0.9**later for later, reward in enumerate(rewards[step:])))

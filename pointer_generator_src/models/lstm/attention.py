@@ -2,7 +2,8 @@
 
 Its scores pass through a [B, K, S, D] tensor, the largest in the model by far. It is made a few
 documents at a time, so that it stays in the processor's cache, and made again for the backward pass
-instead of being kept for every step.
+instead of being kept for every step. tanh(x) is taken as 2 sigmoid(2x) - 1, as torch's tanh is
+several times slower on some CPUs.
 """
 
 from collections.abc import Iterator
@@ -17,16 +18,16 @@ _CACHED_ELEMENTS = 2**18
 def _features(
     keys: Tensor, query: Tensor, coverage: Tensor | None, slope: Tensor | None, lengths: list[int]
 ) -> Iterator[tuple[slice, int, Tensor]]:
-    """Yields some documents, their longest length s, and tanh(...) as [b, K, s, D]."""
+    """Yields some documents, their longest length s, and sigmoid(2 x ...) as [b, K, s, D]."""
     each = query[0].numel() * keys.size(1)
     count = max(1, _CACHED_ELEMENTS // each) if keys.is_cpu else len(keys)
     for start in range(0, len(keys), count):
         rows = slice(start, start + count)
         length = max(lengths[rows])
-        features = keys[rows, None, :length] + query[rows, :, None]
+        features = torch.add(2 * query[rows, :, None], keys[rows, None, :length], alpha=2)
         if coverage is not None and slope is not None:
-            features.addcmul_(coverage[rows, :, :length, None], slope)
-        yield rows, length, features.tanh_()
+            features.addcmul_(coverage[rows, :, :length, None], slope, value=2)
+        yield rows, length, features.sigmoid_()
 
 
 class AdditiveScores(torch.autograd.Function):
@@ -50,7 +51,7 @@ class AdditiveScores(torch.autograd.Function):
         scores = query.new_zeros(*query.shape[:2], keys.size(1))
         for rows, length, features in _features(keys, query, coverage, slope, lengths):
             scores[rows, :, :length] = features @ v
-        return scores
+        return 2 * scores - v.sum()
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -63,8 +64,8 @@ class AdditiveScores(torch.autograd.Function):
         by_coverage, by_slope = torch.zeros_like(gradient), torch.zeros_like(v)
         for rows, length, features in _features(keys, query, coverage, slope, ctx.lengths):
             by_score = gradient[rows, :, :length]
-            by_v += by_score.flatten() @ features.flatten(0, 2)
-            inner = torch.ops.aten.tanh_backward(by_score[..., None] * v, features)
+            by_v += 2 * by_score.flatten() @ features.flatten(0, 2) - by_score.sum()
+            inner = torch.ops.aten.sigmoid_backward(by_score[..., None] * (4 * v), features)
             by_keys[rows, :length] = inner[:, 0] if inner.size(1) == 1 else inner.sum(1)
             by_keys[rows, length:] = 0
             by_query[rows] = inner.sum(2)

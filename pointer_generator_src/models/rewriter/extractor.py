@@ -94,7 +94,7 @@ class SentenceExtractor(BaseFairseqModel):
         self.actor, self.pointer = _Walk(width), _Attention(width)
         if settings.learned_stop:
             self.stop = nn.Parameter(torch.zeros(2 * width))
-            self.critic, self.value = _Walk(width), nn.Linear(width, 1)
+            self.critic, self.value = _Walk(width), nn.Linear(2 * width, 1)
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
@@ -125,10 +125,17 @@ class SentenceExtractor(BaseFairseqModel):
         elif "stop" in state_dict and not self.settings.learned_stop:
             raise ValueError("the checkpoint has a learned stop; add --learned-stop")
 
-    def forward(self, documents: Documents, labels: Tensor | None = None, count: int = 0) -> Picks:
+    def forward(
+        self,
+        documents: Documents,
+        labels: Tensor | None = None,
+        count: int = 0,
+        judged: bool = False,
+    ) -> Picks:
         """Follow `labels` [B, T], or else choose: at random in training, otherwise the likeliest.
 
         With a `count`, it takes that many sentences, and stops only if a document has no more.
+        With `judged`, the critic follows along.
         """
         if labels is not None:
             count = labels.size(1)
@@ -142,7 +149,6 @@ class SentenceExtractor(BaseFairseqModel):
         if not count:
             keys[:, STOP] = self.pointer.keys(self.stop[None])
         closed, widths = F.pad(padding, (0, 1)), [keys.size(1)] * len(keys)
-        judged = not count and self.training
         walks = [self.actor, self.critic] if judged else [self.actor]
         states = [walk.start(memory) for walk in walks]
 
@@ -161,7 +167,11 @@ class SentenceExtractor(BaseFairseqModel):
             stopped = chosen == memory.size(1)
             taken = scores[rows, chosen].masked_fill(closed[rows, chosen], 0)  # past the labels
             chosen, best = (x.masked_fill(x == memory.size(1), STOP) for x in (chosen, best))
-            steps.append((chosen, taken, best, *(self.value(x)[:, 0] for x in glimpses[1:])))
+            steps.append([chosen, taken, best])
+            if judged:  # a return depends most on the step, which h knows and a glimpse may not
+                steps[-1].append(
+                    self.value(torch.cat([glimpses[1], states[1]["lstm"][0]], 1))[:, 0]
+                )
             if labels is None and bool(stopped.all()):
                 break
             closed = closed | stopped[:, None]

@@ -25,9 +25,9 @@ class Decoder(RecurrentDecoder):
         self.fed_width = narrow  # the output vector
         self.lstm = nn.LSTMCell(2 * narrow, width)
         self.key_projection = Linear(2 * width, width, bias=False)
-        self.query_projection = nn.Linear(width, width, bias=False)
+        self.query_projection = Linear(width, width, bias=False)
         self.top_projection = nn.Sequential(
-            nn.Linear(2 * width, width), nn.Tanh(), nn.Linear(width, narrow, bias=False)
+            Linear(2 * width, width), nn.Tanh(), Linear(width, narrow, bias=False)
         )
         self.project_p_copy = nn.Linear(2 * width + 2 * narrow, 1)
         self.output_projection = Linear(narrow, embedding.num_embeddings, bias=False)
