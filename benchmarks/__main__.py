@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import coverage, decode, presets, quality, text, train
+from . import coverage, decode, presets, quality, serving, text, train
 from .harness import describe_machine
 
 
@@ -33,6 +33,7 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "epoch": lambda folder: train.compare_epochs(folder, reuters, device, args.epochs),
         "markers": lambda folder: text.compare_preprocessing(folder, xsum, rounds),
         "prepare": lambda folder: text.time_preparation(folder, xsum),
+        "http": lambda folder: serving.compare(folder, inshorts, xsum, rounds),
         "reuters": partial(small, corpus=reuters, tokenizers=["pieces"]),
         "inshorts": partial(small, corpus=inshorts, tokenizers=["words"]),
         "scitldr": partial(small, corpus=scitldr, tokenizers=["words"]),

@@ -63,9 +63,9 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
         documents = workloads.real_documents(xsum, articles)
     raw = workloads.write_lines(folder / "raw", documents)
     marked = workloads.write_marked(folder / "marked", documents, vocabulary)
-    checkpoint, model = workloads.write_untrained_model(folder, vocabulary), folder / "model"
+    model = workloads.write_untrained_model(folder, vocabulary)
+    checkpoint = folder / "checkpoint_last.pt"
     python = partial(run, sys.executable, "-m")
-    python("pointer_generator_src.cli", "export", checkpoint, "--data", folder, "--out", model)
     python("benchmarks.ctranslate2_peer", model, folder / "peer")
 
     interactive = partial(

@@ -18,8 +18,7 @@ def ours(model: str, device: str, precision: str) -> Engine:
     from pointer_generator_src import Summarizer
 
     summarizer = Summarizer.load(model, precision, "cuda:0" if device == "cuda" else device)
-    lengths = {"min_length": OUTPUT_TOKENS, "max_length": OUTPUT_TOKENS}
-    return lambda texts: list(map(str, summarizer.summarize(texts, beam=BEAM, **lengths)))
+    return lambda texts: list(map(str, summarizer.summarize(texts)))
 
 
 def ctranslate2(model: str, device: str, workers: str, threads: str, batch: str) -> Engine:

@@ -44,6 +44,10 @@ def run(*command: object) -> Run:
     return Run(output, seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
+def pgsum(*arguments: object) -> str:
+    return run(sys.executable, "-m", "pointer_generator_src.cli", *arguments).output
+
+
 def run_fairseq(tool: str, *flags: object) -> Run:
     """A stock fairseq command. The example needs the first line to load any checkpoint."""
     program = (

@@ -11,16 +11,12 @@ from pathlib import Path
 from pointer_generator_src.text.files import read_lines
 
 from . import workloads
-from .harness import example_folder, print_table, run, run_fairseq
+from .harness import example_folder, pgsum, print_table, run_fairseq
 from .train import SCHEDULE, SMALL_MODEL
 
 MINUTES = 10
 ROUGES = ("rouge1", "rouge2", "rougeL")
 HEADER = ("", "ROUGE-1", "ROUGE-2", "ROUGE-L", "updates", "training, s")
-
-
-def pgsum(*arguments: object) -> str:
-    return run(sys.executable, "-m", "pointer_generator_src.cli", *arguments).output
 
 
 def score(hypotheses: Path, corpus: Path) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,9 +20,9 @@ from pointer_generator_src.models.rewriter.extractor import ExtractorSettings, S
 from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.tokenizers import WordTokenizer
 
-from .harness import print_table
+from .harness import pgsum, print_table
 from .lstm import build_dictionary, median_seconds
-from .presets import pgsum, score
+from .presets import score
 from .workloads import run_stage
 
 # With a rate this small, one update shows the stop as it starts.
@@ -60,7 +60,8 @@ def time_generated(folder: Path) -> None:
 
 
 def compare_stages(folder: Path, corpus: Path) -> None:
-    work, rows = folder / f"{corpus.name}-rewriter-tiny", [("", *ROUGES, "sentences")]
+    work = folder / f"{corpus.name}-rewriter-tiny"
+    rows: list[Sequence[object]] = [("", *ROUGES, "sentences")]
 
     def measure(name: str, model: object, *flags: object) -> None:
         lines = pgsum(
@@ -112,7 +113,7 @@ def compare_speed(corpus: Path, articles: int, device: str, rounds: int) -> None
     rows: list[Sequence[object]] = [("", "precision", "seconds", "speed", "one article, s")]
     for precision in ("fp32", "auto"):
         lstm, rewriter = _random_models(corpus, device, precision)
-        sides = {
+        sides: dict[str, Callable[..., object]] = {
             "LSTM, beam 4": lstm.summarize,
             "rewriter, greedy": partial(rewriter.summarize, beam=1),
             "rewriter, beam 5 and rerank": partial(rewriter.summarize, rerank=True),

@@ -9,7 +9,7 @@ from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS, mark_source, split_words
 from pointer_generator_src.text.vocabulary import Vocabulary
 
-from .harness import OURS, ROOT, Run, run, run_fairseq
+from .harness import OURS, ROOT, Run, pgsum, run, run_fairseq
 
 WORDS, MARKERS = 10_000, 1_000
 BEAM, OUTPUT_TOKENS, BATCH = 6, 24, 32
@@ -60,7 +60,10 @@ def write_marked(path: Path, documents: list[str], vocabulary: Vocabulary) -> Pa
 
 
 def write_untrained_model(folder: Path, vocabulary: Vocabulary) -> Path:
-    """The XSum recipe's model with its random starting weights, beside its dictionaries."""
+    """The XSum recipe's model with its random starting weights, beside its dictionaries.
+
+    Returns its model folder, which is set to write exactly `OUTPUT_TOKENS`.
+    """
     for side in ("src", "tgt"):
         vocabulary.write(folder / f"dict.{side}.txt")
         write_lines(folder / f"train.src-tgt.{side}", [next(iter(vocabulary.counts))])
@@ -70,7 +73,11 @@ def write_untrained_model(folder: Path, vocabulary: Vocabulary) -> Path:
         *"--max-tokens 64 --max-update 1 --optimizer sgd --lr 0 --stop-min-lr -1 --cpu".split(),
         *"--disable-validation --no-epoch-checkpoints --no-save-optimizer-state".split(),
     )
-    return folder / "checkpoint_last.pt"
+    pgsum(
+        *("export", folder / "checkpoint_last.pt", "--data", folder, "--out", folder / "model"),
+        *("--beam", BEAM, "--min-length", OUTPUT_TOKENS, "--max-length", OUTPUT_TOKENS),
+    )
+    return folder / "model"
 
 
 def run_stage(stage: str, settings: str, *arguments: object) -> Run:

@@ -210,4 +210,11 @@ def _texts(documents: Document | Iterable[Document]) -> Iterator[str]:
         elif len(document) > MAX_DOCUMENT_CHARACTERS:
             raise too_long(f"document {number}")
         else:
+            try:
+                document.encode()
+            except UnicodeEncodeError as error:
+                raise InputError(
+                    f"document {number} has half a character (a lone surrogate) at offset "
+                    f"{error.start}; decode it again from its bytes"
+                ) from None
             yield document

@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # One run of fairseq-train within the training stage. It is sourced by train.sh.
 
+: "${work:?}"
+logs=()
+[[ $TENSORBOARD == no ]] || "$PYTHON" -c 'import tensorboard' 2>/dev/null ||
+  fail "TensorBoard is not installed; run pip install tensorboard"
+
 show_validations() {
   local line
   while IFS= read -r line; do
@@ -14,9 +19,10 @@ train_phase() {
   local command=(
     fairseq-train "${prepared:?}/bin" --user-dir "$(pgsum user-dir)" --save-dir "$folder"
     --max-update "$updates" --num-workers $((${gpus:?} > 0)) --log-format simple --log-interval 50
-    "${@:3}"
   )
-  if stamp_matches "${work:?}/checkpoints/stamp" "${stamp:?}" &&
+  [[ $TENSORBOARD == no ]] || command+=(--tensorboard-logdir "$work/tensorboard/${folder##*/}")
+  command+=("${@:3}")
+  if stamp_matches "$work/checkpoints/stamp" "${stamp:?}" &&
     stamp_matches "$folder/finished" "$updates"; then
     echo "$folder is up to date"
   elif ((NODE_RANK > 0)); then # the first node looks after the files
@@ -30,8 +36,16 @@ train_phase() {
     echo "training for $limit in ${world_size:?} process(es); the log is $work/train.log"
     [[ $hours != 0 ]] || ((gpus > 0 || updates * BATCHES_PER_UPDATE < 100000)) ||
       echo "warning: without a GPU this will take weeks; the small preset takes minutes" >&2
-    "${command[@]}" 2>&1 | tee -a "$work/train.log" | show_validations ||
+    "${command[@]}" 2>&1 | tee -a "$work/train.log" "$folder/train.log" | show_validations ||
       stop_with_log fairseq-train "$work/train.log"
     write_stamp "$folder/finished" "$updates"
   fi
+  if grep -Eqs '\| INFO \| (train|valid).*num_updates' "$folder/train.log"; then logs+=("$folder/train.log"); fi
+}
+
+# Draws the phases that this run went through, unless nothing has happened since it last did.
+draw_curves() {
+  ((${#logs[@]})) || return 0
+  [[ -f $work/curves.png && -f $work/summaries.stamp ]] || pgsum plot "${logs[@]}" --out "$work/curves.png"
+  echo "the learning curves are in $work/curves.png"
 }

@@ -6,12 +6,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$scripts/launch.sh"
 # shellcheck source=scripts/checkpoints.sh
 source "$scripts/checkpoints.sh"
-# shellcheck source=scripts/phases.sh
-source "$scripts/phases.sh"
 
 [[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_TRAIN_FLAGS...]"
 open_work_folder "$1"
 shift
+# shellcheck source=scripts/phases.sh
+source "$scripts/phases.sh"
 checkpoints=$work/checkpoints
 read -r source_positions target_positions epoch_tokens usual_sentences most_sentences <"$prepared/sizes"
 
@@ -94,6 +94,7 @@ ${settings[*]}$(flags_that_matter "$@")
 $BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"
 [[ $SCHEDULE != budget ]] || stamp+=", $UPDATES updates" # each update's rate depends on that
 [[ ! -d $prepared/init ]] || settings+=(--init-model "$prepared/init")
+((ROUGE_SAMPLE == 0)) || settings+=(--rouge-sample "$ROUGE_SAMPLE")
 
 choose_processes "$BATCHES_PER_UPDATE"
 update_freq=$(((BATCHES_PER_UPDATE + world_size - 1) / world_size))
@@ -128,3 +129,4 @@ write_stamp "$checkpoints/phase" "$phase"
 pgsum export "$writer" --data "$prepared/bin" --out "$work/model" \
   ${extractor[@]+"${extractor[@]}"} "${search[@]}"
 echo "the model is in $work/model"
+draw_curves

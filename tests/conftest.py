@@ -45,5 +45,7 @@ def work(tmp_path_factory):
     write_builtin_corpus(work / "corpus")
     command = [sys.executable, "-m", "pointer_generator_src.cli", "train", work / "corpus"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
-    subprocess.run([*command, "--out", work, "--preset", "tiny"], check=True, env=environment)
+    subprocess.run(
+        [*command, "--out", work, "--preset", "tiny", "--tensorboard"], check=True, env=environment
+    )
     return work

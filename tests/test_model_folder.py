@@ -39,6 +39,14 @@ def test_version_1_folders_keep_loading():
     assert result.summary == "Floods hit 4,210 homes in Rokemi."
 
 
+def test_version_2_folders_keep_loading():
+    """It has an extractor. Never write it again either."""
+    result = Summarizer.load(ROOT / "tests/fixtures/model-version-2", device="cpu").summarize(
+        "A spokesman for Vel declined to comment. Striker Al Li has joined Rokemi for a fee of £8m."
+    )
+    assert result.summary == "Rokemi sign Al Li in a £8m deal."
+
+
 def edit_settings(folder, **changes):
     settings = json.loads((folder / "settings.json").read_text())
     for key, value in changes.items():

@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 from ..corpora.records import ReadOptions
-from ..decoding.options import USER_OPTIONS
+from ..decoding.options import PRECISIONS, USER_OPTIONS
 
 SEARCH_FLAGS = {
     "beam": (int, "hypotheses kept for each document; 1 is greedy"),
@@ -69,6 +69,12 @@ def reading_options(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions(
         **{field.name: getattr(args, field.name, None) for field in fields(ReadOptions)}
     )
+
+
+def add_device_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--precision", choices=PRECISIONS, default="auto", help="auto is the fastest here")
+    add("--device", help="cpu, cuda:N, or several between commas (default: every GPU, or the CPU)")
 
 
 def add_search_flags(parser: argparse.ArgumentParser) -> None:

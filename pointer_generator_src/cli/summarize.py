@@ -1,19 +1,25 @@
 """`pgsum summarize`."""
 
 import argparse
-import json
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import asdict
+from contextlib import ExitStack
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
-from ..decoding.options import PRECISIONS
 from ..text.errors import InputError, warn
 from ..text.files import atomic_output, refuse_overwriting, stream_lines
-from ..text.summary import Summary
-from .flags import add_command, add_reading_flags, add_search_flags, reading_options, search_choices
+from ..text.summary import Summary, as_json
+from ..web.page import standalone_page
+from .flags import (
+    add_command,
+    add_device_flags,
+    add_reading_flags,
+    add_search_flags,
+    reading_options,
+    search_choices,
+)
 
 STANDARD_INPUT = Path("-")
 
@@ -30,14 +36,14 @@ def _documents(args: argparse.Namespace) -> Iterator[str]:
             yield from read_documents(path, args.lines, reading_options(args))
 
 
-def _summaries(args: argparse.Namespace) -> Iterator[Summary]:
+def _summaries(args: argparse.Namespace, documents: Iterator[str]) -> Iterator[Summary]:
     if args.model in ("lead", "textrank"):
         from ..evaluation.baselines import extract
 
         count = 3 if args.sentences is None else args.sentences
         if count < 1:
             raise InputError(f"--sentences is {count} but must be at least 1")
-        return (extract(args.model, document, count) for document in _documents(args))
+        return (extract(args.model, document, count) for document in documents)
 
     from ..summarizer import WINDOW, Summarizer
 
@@ -45,7 +51,7 @@ def _summaries(args: argparse.Namespace) -> Iterator[Summary]:
     summarizer = Summarizer.load(args.model, args.precision, args.device)
     if args.mark and not summarizer.model.has_pointer:
         raise InputError(f"{args.model} has no pointer, so nothing can be marked; leave out --mark")
-    return summarizer.stream(_documents(args), 1 if typed else WINDOW, **search_choices(args))
+    return summarizer.stream(documents, 1 if typed else WINDOW, **search_choices(args))
 
 
 def mark_copies(result: Summary) -> str:
@@ -68,16 +74,22 @@ def summarize(args: argparse.Namespace) -> None:
     for path in args.files:  # before the slow loading of a model
         if path != STANDARD_INPUT and path.stat() and path.is_dir():
             raise InputError(f"{path} is a folder; name the files in it, as in {path}/*.txt")
-    refuse_overwriting(args.files, [args.out])
+    refuse_overwriting(args.files, [args.out, args.html])
 
     truncated = 0
     # On a terminal the summaries themselves show progress.
     quiet = not sys.stderr.isatty() or (args.out is None and sys.stdout.isatty())
-    with atomic_output(args.out) if args.out else nullcontext(sys.stdout) as output:
-        for result in tqdm(_summaries(args), unit=" documents", disable=quiet):
+    documents, again = tee(_documents(args))
+    with ExitStack() as stack:
+        output = stack.enter_context(atomic_output(args.out)) if args.out else sys.stdout
+        show = stack.enter_context(standalone_page(args.html)) if args.html else None
+        for result in tqdm(_summaries(args, documents), unit=" documents", disable=quiet):
+            document = next(again)
+            if show:
+                show(document, result)
             truncated += result.truncated
             if args.json:
-                line = json.dumps(asdict(result), ensure_ascii=False)
+                line = as_json(result)
             else:
                 line = mark_copies(result) if args.mark else result.summary
             print(line, file=output, flush=True)
@@ -95,7 +107,7 @@ def add_commands(commands: Any) -> None:
     style = parser.add_mutually_exclusive_group().add_argument
     style("--json", action="store_true", help="one object a line, with each word's provenance")
     style("--mark", action="store_true", help="put [brackets] around copied words")
-    add("--precision", choices=PRECISIONS, default="auto", help="auto is the fastest here")
-    add("--device", help="cpu, cuda:N, or several between commas (default: every GPU, or the CPU)")
+    add("--html", type=Path, metavar="FILE", help="also write a page that shows each word's source")
+    add_device_flags(parser)
     add_search_flags(parser)
     add_reading_flags(parser, pairs=False)

@@ -24,7 +24,10 @@ def train(args: argparse.Namespace) -> None:
     bash = shutil.which("bash")
     if bash is None:
         raise InputError("the recipes need bash, which is not on PATH; install it")
-    settings = {name: getattr(args, name) for name in ("tokenizer", "seed", "init", "minutes")}
+    settings = {
+        name: getattr(args, name)
+        for name in ("tokenizer", "seed", "init", "minutes", "tensorboard")
+    }
     settings["preset"] = (
         args.preset or os.environ.get("PRESET") or ("bart" if args.init else "auto")
     )
@@ -60,5 +63,6 @@ def add_commands(commands: Any) -> None:
         help="whole words, sentencepiece pieces, or none if the text is already tokenized",
     )
     add("--seed", type=int, metavar="N", help="for splitting the data and for training (1)")
+    add("--tensorboard", action="store_const", const="yes", help="also log to WORK/tensorboard")
     add_reading_flags(parser, pairs=True)
     add_command(commands, "user-dir", user_dir)

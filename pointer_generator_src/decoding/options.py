@@ -45,10 +45,10 @@ class SearchOptions:
     def __post_init__(self) -> None:
         for name, low, high in (
             ("beam", 1, MAX_BEAM),
-            ("min_length", 0, math.inf),
-            ("max_length", 0, math.inf),
+            ("min_length", 0, 10**9),
+            ("max_length", 0, 10**9),
             ("length_penalty", -10, 10),
-            ("no_repeat_ngram_size", 0, math.inf),
+            ("no_repeat_ngram_size", 0, 10**9),
             ("diversity", 0, 100),
             ("sentences", 0, MAX_SENTENCES),
         ):
@@ -57,9 +57,9 @@ class SearchOptions:
                 whole = "whole " * (kind is Integral)
                 raise InputError(f"{name.replace('_', '-')} must be a {whole}number")
             if not low <= getattr(self, name) <= high:
-                allowed = f"from {low} to {high}" if high < math.inf else f"at least {low}"
+                value = f"{getattr(self, name)!s:.20}"
                 raise InputError(
-                    f"{name.replace('_', '-')} is {getattr(self, name)} but must be {allowed}"
+                    f"{name.replace('_', '-')} is {value} but must be from {low} to {high:,}"
                 )
         for name in ("faithful", "rewrite", "rerank"):
             if not isinstance(getattr(self, name), bool):

@@ -18,11 +18,20 @@ def _cut(ids: Tensor, limit: int) -> Tensor:
 
 class SummaryDataset(BaseWrapperDataset):
     def __init__(
-        self, pairs: LanguagePairDataset, limits: tuple[int, int], words: int, texts: Texts | None
+        self,
+        pairs: LanguagePairDataset,
+        limits: tuple[int, int],
+        words: int,
+        texts: Texts | None,
+        sample: int = 0,
     ) -> None:
-        """`limits` count the end token. Ids from `words` on are markers."""
+        """`limits` count the end token. Ids from `words` on are markers.
+
+        One batch also carries the texts of `sample` pairs from all over the split.
+        """
         super().__init__(pairs)
         self.limits, self.words, self.texts = limits, words, texts
+        self.sample = texts[:: max(1, len(texts) // sample)][:sample] if texts and sample else []
         # The wrapped dataset sorts and batches by these.
         pairs.src_sizes = np.minimum(pairs.src_sizes, limits[0])
         if pairs.tgt_sizes is not None:
@@ -41,7 +50,10 @@ class SummaryDataset(BaseWrapperDataset):
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
         batch = self.dataset.collater(samples)
         if batch and self.texts is not None:
-            batch["texts"] = [self.texts[index] for index in batch["id"].tolist()]
+            indices = batch["id"].tolist()
+            batch["texts"] = [self.texts[index] for index in indices]
+            if self.sample and 0 in indices:  # so one batch of one process has it
+                batch["sample"] = self.sample
         return batch
 
     def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:

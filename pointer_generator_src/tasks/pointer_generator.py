@@ -44,6 +44,10 @@ class PointerGeneratorConfig(TranslationConfig):
         default=False,
         metadata={"help": "validate with ROUGE on restored text; --eval-bleu-args sets the search"},
     )
+    rouge_sample: int = field(
+        default=0,
+        metadata={"help": "without --eval-rouge, log the ROUGE of this many greedy summaries"},
+    )
     allow_unk: bool = field(
         default=False, metadata={"help": "let search write <unk>, at the cost of --unkpen"}
     )
@@ -118,7 +122,8 @@ class PointerGeneratorTask(TranslationTask):
         super().load_dataset(split, *args, **kwargs)
         pairs = self.datasets[split]
         texts = self._read_texts(split, len(pairs))
-        self.datasets[split] = SummaryDataset(pairs, self.limits, self.words, texts)
+        sample = 0 if self.eval_rouge else self.cfg.rouge_sample
+        self.datasets[split] = SummaryDataset(pairs, self.limits, self.words, texts, sample)
 
     def _read_texts(self, split: str, count: int) -> Texts | None:
         """A binarized split has lost its unknown words. Its raw text may lie beside it."""
@@ -254,8 +259,13 @@ class PointerGeneratorTask(TranslationTask):
         self, sample: Sample, model: Any, criterion: Any
     ) -> tuple[Tensor, int, dict[str, Any]]:
         loss, size, logged = FairseqTask.valid_step(self, sample, model, criterion)
+        if texts := sample.get("sample"):
+            longest = max(len(self.codec.tokenizer.split(summary)) for _, summary in texts)
+            search = {"beam": 1, "max_len_b": longest}
+            logged.update(rouge_sums(*self._summarize({**sample, "texts": texts}, model, search)))
         if self.eval_rouge or self.cfg.eval_bleu:
-            hypotheses, references = self._summarize(sample, model)
+            search = json.loads(self.cfg.eval_bleu_args)
+            hypotheses, references = self._summarize(sample, model, search)
             if self.eval_rouge:
                 logged.update(rouge_sums(hypotheses, references))
             if self.cfg.eval_bleu:
@@ -265,14 +275,16 @@ class PointerGeneratorTask(TranslationTask):
                 logged.update(bleu_counts(bleu.corpus_score(hypotheses, [references])))
         return loss, size, logged
 
-    def _summarize(self, sample: Sample, model: Any) -> tuple[list[str], list[str]]:
+    def _summarize(
+        self, sample: Sample, model: Any, search: dict[str, Any]
+    ) -> tuple[list[str], list[str]]:
         if "texts" not in sample:
             raise InputError(self._missing_text())
         cfg = self.cfg
         detokenizer = encoders.build_tokenizer(
             Namespace(tokenizer=cfg.eval_bleu_detok, **json.loads(cfg.eval_bleu_detok_args))
         )
-        generator = self.build_generator([model], Namespace(**json.loads(cfg.eval_bleu_args)))
+        generator = self.build_generator([model], Namespace(**search))
         results = self.inference_step(generator, [model], dict(sample))
         hypotheses, references = (
             [

@@ -26,12 +26,13 @@ def rouge_sums(hypotheses: Sequence[str], references: Sequence[str]) -> dict[str
     from ..evaluation.rouge import rouge  # its stemmer takes a second to import
 
     scores = [rouge(*pair, ROUGE_METRICS) for pair in zip(hypotheses, references, strict=True)]
-    return {f"_{name}": sum(score[name] for score in scores) for name in ROUGE_METRICS}
+    sums = {f"_{name}": sum(score[name] for score in scores) for name in ROUGE_METRICS}
+    return {**sums, "_rouge_count": len(scores)}
 
 
 def log_rouge(outputs: list[dict[str, Any]]) -> None:
-    scored = [output for output in outputs if f"_{ROUGE_METRICS[0]}" in output]
-    count = sum(float(output["nsentences"]) for output in scored)
+    scored = [output for output in outputs if "_rouge_count" in output]
+    count = sum(float(output["_rouge_count"]) for output in scored)
     for name in ROUGE_METRICS if count else ():
         total = sum(float(output[f"_{name}"]) for output in scored)
         metrics.log_scalar(name, total / count, count, round=2)

@@ -29,7 +29,7 @@ class Codec:
     def __init__(self, tokenizer: Tokenizer, symbols: Sequence[str], max_tokens: int) -> None:
         """`symbols` is the whole dictionary, special symbols first and markers last."""
         self.tokenizer, self.symbols, self.max_tokens = tokenizer, list(symbols), max_tokens
-        self._warned = False
+        self.warns = True  # once, about a document of unknown words
         self.word_ids = {word: index for index, word in enumerate(symbols) if not is_reserved(word)}
         self._marker_ids = {
             word: index for index, word in enumerate(symbols) if marker_position(word) is not None
@@ -49,8 +49,8 @@ class Codec:
             token: self._marker_ids.get(name) or next(spare, UNK) for token, name in markers.items()
         }
         ids = [self.word_ids.get(token) or unknown[token] for token in kept]
-        if unknown and not self._warned and all(t in unknown or not t.isalpha() for t in kept):
-            self._warned = True
+        if unknown and self.warns and all(t in unknown or not t.isalpha() for t in kept):
+            self.warns = False
             warn(
                 f"the document that starts {self.tokenizer.join(kept[:8])[:60]!r} holds only "
                 "unknown words; the model is probably for another language, case or tokenization"

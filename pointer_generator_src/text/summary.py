@@ -1,5 +1,6 @@
 """A finished summary, and where each of its words came from."""
 
+import json
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -26,6 +27,11 @@ class Summary:
 
     def __str__(self) -> str:
         return self.summary
+
+
+def as_json(results: object) -> str:
+    """A summary, or lists that hold some, on one line."""
+    return json.dumps(results, default=vars, ensure_ascii=False)
 
 
 class TracedToken(NamedTuple):

@@ -21,6 +21,7 @@
 : "${ADAM_BETA2:=0.98}"
 : "${CLIP_NORM:=1}"
 : "${UPDATES_PER_CHECKPOINT:=1000}"
+: "${ROUGE_SAMPLE:=24}"
 
 : "${BEAM:=4}"
 : "${MAX_LENGTH:=128}"

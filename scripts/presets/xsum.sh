@@ -45,6 +45,8 @@
 : "${CLIP_NORM:=0.1}"
 : "${AUTOCAST:=auto}" # bf16 where the hardware has it
 : "${UPDATES_PER_CHECKPOINT:=500}"
+: "${ROUGE_SAMPLE:=100}" # validation documents that are summarized for WORK/curves.png
+: "${TENSORBOARD:=no}"
 : "${COVERAGE_WEIGHT:=0}" # above 0, pointing at a position again is penalized
 : "${COVERAGE_UPDATES:=0}" # in a second phase of this many updates; 0 means from the start
 : "${SCHEDULED_SAMPLING:=0}" # for the LSTM

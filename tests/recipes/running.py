@@ -15,6 +15,7 @@ QUICK = {
     "UPDATES": "4",
     "MAX_LENGTH": "4",
     "BATCH_TOKENS": "200",
+    "ROUGE_SAMPLE": "0",
 }
 
 

@@ -1,0 +1,69 @@
+"""`pgsum serve`."""
+
+import argparse
+import ipaddress
+import socket
+from pathlib import Path
+from typing import Any
+
+from ..text.errors import InputError, require_extra, warn
+from .flags import add_command, add_device_flags, add_search_flags, search_choices
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"cannot listen on {host}, port {port} ({error}); change --host or --port"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # its connections inherit this
+    return listener
+
+
+def serve(args: argparse.Namespace) -> None:
+    """Serve a page and an HTTP API that summarize, and show where each word came from.
+
+    The search flags replace the model's defaults.
+    """
+    with require_extra("serve"):
+        import fastapi  # noqa: F401
+        import uvicorn
+
+    with _listen(args.host, args.port) as listener:  # before the slow loading of a model
+        from ..summarizer import Summarizer
+        from ..web.app import create_app
+
+        summarizer = Summarizer.load(args.model, args.precision, args.device)
+        summarizer.options = summarizer.choose_options(**search_choices(args))
+        address, port = listener.getsockname()[:2]
+        hosts = {"localhost", "127.0.0.1", "::1", address, args.host, *args.allow_host}
+        local = ipaddress.ip_address(address).is_loopback
+        if not local:
+            warn("anyone who can reach this machine can use the model; there is no password")
+        folder = args.model.resolve()
+        name = folder.parent.name if folder.name == "model" else folder.name  # as in WORK/model
+        checked = set(map(str.lower, hosts)) if local or args.allow_host else None
+        app = create_app(summarizer, name, checked)
+        print(f"serving http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
+        # An access log would hold any text that was put in a URL by mistake.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
+        uvicorn.Server(config).run([listener])
+
+
+def add_commands(commands: Any) -> None:
+    parser = add_command(commands, "serve", serve)
+    add = parser.add_argument
+    add("--model", type=Path, required=True, help="a model folder")
+    add("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
+    add("--port", type=int, default=8000, metavar="N", help="0 takes any free one (8000)")
+    add(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="also answer under this name, as behind a proxy; may be repeated",
+    )
+    add_device_flags(parser)
+    add_search_flags(parser)

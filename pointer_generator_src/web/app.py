@@ -1,0 +1,124 @@
+"""The routes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from typing import Annotated, Any
+
+from fastapi import Body, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, Response
+from fastapi.staticfiles import StaticFiles
+
+from ..decoding.options import USER_OPTIONS
+from ..summarizer import Summarizer
+from ..text.errors import InputError
+from ..text.summary import Summary, as_json
+from . import schema
+from .batching import Batcher, QueueFullError
+from .gate import Gate, busy, problem
+from .page import STATIC
+
+_PROBLEMS = {
+    400: "the body or the Host header cannot be used",
+    413: "the body or a text is too large, or there are too many texts",
+    415: "the body is not declared as JSON",
+    422: "the body is not a valid request",
+    503: "the queue is full",
+}
+
+
+def describe(summarizer: Summarizer, name: str) -> schema.Model:
+    model, extractor = summarizer.model, summarizer.extractor
+    weights = [*model.parameters(), *(extractor.parameters() if extractor else ())]
+    return schema.Model(
+        name=name,
+        architecture=model.family,
+        parameters=sum(weight.numel() for weight in weights),
+        tokenizer=summarizer.codec.tokenizer.kind,
+        reads_tokens=None if extractor else summarizer.codec.max_tokens,
+        has_pointer=model.has_pointer,
+        precision=summarizer.precision,
+        device=weights[0].device.type,
+        search={option: getattr(summarizer.options, option) for option in USER_OPTIONS},
+    )
+
+
+def _explain(error: RequestValidationError) -> str:
+    """FastAPI's own answer would quote the texts, and list each form that the body could have."""
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return f"the body is not valid JSON at character {first['loc'][1]}: {first['ctx']['error']}"
+    if isinstance(error.body, dict) and first["loc"][2:] and first["loc"][2] != "text":
+        return f"{first['loc'][2]!s:.40}: {first['msg'].lower()}; /openapi.json lists the options"
+    return 'send {"text": ...} with a string or a list of strings, or a bare list of strings'
+
+
+async def _disconnection(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None) -> FastAPI:
+    summarizer.codec.warns = False  # its warning quotes a document
+    batcher = Batcher(summarizer.summarize, schema.QUEUED_TEXTS)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with batcher.running():
+            yield
+
+    # FastAPI's documentation pages load their scripts from another host.
+    app = FastAPI(title="pgsum", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.add_middleware(Gate, hosts=hosts)
+    app.add_exception_handler(RequestValidationError, lambda _, e: problem(422, _explain(e)))
+    app.add_exception_handler(InputError, lambda _, error: problem(422, str(error)))
+    app.add_exception_handler(QueueFullError, lambda *_: busy())
+
+    @app.post(
+        "/api/summarize",
+        response_model=Summary | list[Summary],
+        responses={
+            status: {"model": schema.Problem, "description": text}
+            for status, text in _PROBLEMS.items()
+        },
+    )
+    async def summarize(
+        body: Annotated[schema.Request | list[str], Body()], request: Request
+    ) -> Response:
+        """One text gets an object, and a list gets a list in the same order."""
+        options = {"text": body} if isinstance(body, list) else body.model_dump(exclude_none=True)
+        given = options.pop("text")
+        texts = [given] if isinstance(given, str) else given
+        if len(texts) > schema.MAX_TEXTS:
+            return problem(413, f"a request may have at most {schema.MAX_TEXTS:,} texts; split it")
+        for number, text in enumerate(texts, 1):
+            if len(text) > schema.MAX_CHARACTERS:
+                limit = f"{schema.MAX_CHARACTERS:,} characters"
+                return problem(413, f"text {number} is over the limit of {limit}; split it")
+        summarizer.choose_options(**options)  # a mistake should not wait in the queue
+
+        answer: asyncio.Future[Any] = asyncio.wrap_future(batcher.submit(texts, options))
+        gone = asyncio.create_task(_disconnection(request))
+        await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
+        gone.cancel()
+        if answer.cancel():  # nobody is left to read this
+            return Response(status_code=499)
+        results = answer.result()
+        content = as_json(results[0] if isinstance(given, str) else results)
+        return Response(content, media_type="application/json")
+
+    @app.get("/api/health")
+    async def health() -> schema.Health:
+        return schema.Health(waiting=batcher.waiting)
+
+    @app.get("/api/model")
+    async def model() -> schema.Model:
+        return describe(summarizer, name)
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(STATIC / "index.html")
+
+    app.mount("/static", StaticFiles(directory=STATIC))
+    return app

@@ -1,0 +1,41 @@
+"""The server's view of summaries as one file that needs nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from string import Template
+
+from ..text.files import atomic_output
+from ..text.summary import Summary, as_json
+
+STATIC = Path(__file__).parent / "static"
+
+
+def _read(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")
+
+
+def _allowance(code: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+
+
+@contextmanager
+def standalone_page(path: Path) -> Iterator[Callable[[str, Summary], None]]:
+    """Yields a function that adds a document and its summary."""
+    style, script = _read("style.css"), _read("view.js") + _read("report.js")
+    policy = f"default-src 'none'; style-src {_allowance(style)}; script-src {_allowance(script)}"
+    page = Template(_read("report.html")).substitute(style=style, script=script, policy=policy)
+    head, tail = page.split("<!-- documents -->")
+    with atomic_output(path) as output:
+
+        def add(document: str, result: Summary) -> None:
+            data = as_json([document, result]).replace(
+                "<", "\\u003c"
+            )  # nothing can end the element
+            output.write(f'<script type="application/json">{data}</script>\n')
+
+        output.write(head)
+        yield add
+        output.write(tail)

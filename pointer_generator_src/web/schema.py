@@ -1,0 +1,61 @@
+"""What the API takes and gives, and its limits."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..decoding.options import MAX_SENTENCES
+
+MAX_CHARACTERS = 2_000_000  # in one text
+MAX_TEXTS = 1000  # in one request
+MAX_BODY_BYTES = 32 * 2**20
+MAX_BEAM = 32
+QUEUED_TEXTS = 2000
+QUEUED_BYTES = 4 * MAX_BODY_BYTES  # of all the requests that have not been answered
+
+
+class Request(BaseModel):
+    """An option that is left out, or null, keeps the model's own value."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    text: str | list[str] = Field(description="one document, or a list of them")
+    beam: int | None = Field(None, ge=1, le=MAX_BEAM)
+    min_length: int | None = Field(None, ge=0, description="in the model's tokens")
+    max_length: int | None = Field(None, ge=0, description="in the model's tokens")
+    length_penalty: float | None = None
+    no_repeat_ngram_size: int | None = Field(None, ge=0)
+    diversity: float | None = Field(None, ge=0)
+    faithful: bool | None = Field(None, description="write only the document's numbers and names")
+    sentences: int | None = Field(None, ge=0, le=MAX_SENTENCES, description="for a rewriter")
+    rewrite: bool | None = Field(None, description="for a rewriter")
+    rerank: bool | None = Field(None, description="for a rewriter")
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    waiting: int = Field(description="texts in the queue")
+
+
+class Limits(BaseModel):
+    characters: int = MAX_CHARACTERS
+    texts: int = MAX_TEXTS
+    body_bytes: int = MAX_BODY_BYTES
+    beam: int = MAX_BEAM
+
+
+class Model(BaseModel):
+    name: str
+    architecture: str
+    parameters: int
+    tokenizer: str
+    reads_tokens: int | None = Field(description="null if it reads a whole document")
+    has_pointer: bool = Field(description="without one there is no provenance")
+    precision: str
+    device: str
+    search: dict[str, Any] = Field(description="its own value for each option")
+    limits: Limits = Limits()

@@ -1,0 +1,162 @@
+// The form around the view.
+"use strict";
+
+const EXAMPLE =
+  "A spokesman for Veldmark declined to comment. Heavy rain has brought floods to Łęczyca, where " +
+  "4,210 homes are under water. Last year a similar case in Tamsweg cost €38.5m.";
+const FAMILIES = { transformer: "Transformer", lstm: "LSTM", rewriter: "LSTM" };
+
+const byId = (id) => document.getElementById(id);
+const text = byId("text");
+let model = null;
+let busy = false;
+
+function say(message, isError = false) {
+  byId("status").textContent = isError ? "" : message;
+  byId("error").textContent = isError ? message : "";
+}
+
+async function call(path, options) {
+  let response;
+  try {
+    response = await fetch(path, options);
+  } catch {
+    throw new Error("The server does not answer. Check that pgsum serve is still running.");
+  }
+  const body = await response.json().catch(() => ({}));
+  if (response.ok) return body;
+  throw new Error(`That did not work: ${body.detail ?? `the server answered ${response.status}`}.`);
+}
+
+function characterCount() {
+  return text.value.length - (text.value.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
+}
+
+function refresh() {
+  const count = characterCount();
+  const over = model !== null && count > model.limits.characters;
+  const limit = model ? `${count.toLocaleString("en")} of ` : "";
+  byId("count").textContent =
+    limit + counted(model?.limits.characters ?? count, "character") + (over ? ": too long" : "");
+  byId("count").className = over ? "warning" : "quiet";
+  // A disabled button would drop the keyboard's focus.
+  byId("go").setAttribute("aria-disabled", busy || over);
+  byId("go").textContent = busy ? "Summarizing…" : "Summarize";
+  byId("output").setAttribute("aria-busy", busy);
+  return !over;
+}
+
+function describe() {
+  const compact = new Intl.NumberFormat("en", { notation: "compact" });
+  const reads = model.reads_tokens
+    ? `reads the first ${counted(model.reads_tokens, "token")}`
+    : "reads the whole text, then rewrites its best sentences";
+  byId("model").textContent = [
+    model.name,
+    `${FAMILIES[model.architecture.split("_")[0]]}, ${compact.format(model.parameters)} parameters`,
+    reads,
+    `${model.precision} on ${model.device === "cpu" ? "the CPU" : "a GPU"}`,
+  ].join(" · ");
+  for (const input of document.querySelectorAll("[data-option]")) {
+    const value = model.search[input.dataset.option];
+    if (input.type === "checkbox") input.checked = value;
+    else input.placeholder = input.id === "sentences" ? value || "auto" : value;
+  }
+  byId("beam").max = model.limits.beam;
+  for (const node of document.querySelectorAll(".extracting")) node.hidden = !!model.reads_tokens;
+}
+
+function chosenOptions() {
+  const options = {};
+  for (const input of document.querySelectorAll("[data-option]")) {
+    if (input.type === "checkbox") options[input.dataset.option] = input.checked;
+    else if (input.value !== "") options[input.dataset.option] = Number(input.value);
+  }
+  // A length that was typed outranks the model's own value for the other one.
+  const { min_length: least, max_length: most } = options;
+  if (least === undefined && most < model.search.min_length) options.min_length = 1;
+  if (most === undefined && least > model.search.max_length) options.max_length = least;
+  return options;
+}
+
+async function summarize() {
+  if (busy || !byId("form").reportValidity()) return;
+  if (!text.value.trim()) {
+    say("There is no text yet. Paste some, or upload a file.", true);
+    return text.focus();
+  }
+  busy = true;
+  try {
+    if (!model) await loadModel();
+    if (!refresh()) throw new Error("The text is over the limit. Shorten it, or split it.");
+    say("Summarizing…");
+    const sent = text.value.toWellFormed();
+    const result = await call("api/summarize", {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ text: sent, ...chosenOptions() }),
+    });
+    byId("output").replaceChildren(resultView(sent, result));
+    byId("output").scrollIntoView({ block: "nearest" });
+    say("The summary is ready.");
+  } catch (error) {
+    say(error.message, true);
+  } finally {
+    busy = false;
+    refresh();
+  }
+}
+
+function fill(value) {
+  text.value = value;
+  say("");
+  refresh();
+}
+
+function upload(file) {
+  if (!file) return;
+  if (model && file.size > 4 * model.limits.characters) {
+    return say(`${file.name} is over the limit of ${counted(model.limits.characters, "character")}.`, true);
+  }
+  const reader = new FileReader(); // it reads UTF-8, and UTF-16 by its byte order mark
+  reader.onerror = () => say(`${file.name} could not be read.`, true);
+  reader.onload = () => {
+    if (!/[\0\ufffd]/.test(reader.result)) return fill(reader.result);
+    say(`${file.name} is not plain UTF-8 or UTF-16 text. Save it as UTF-8, or paste its text.`, true);
+  };
+  reader.readAsText(file);
+}
+
+async function loadModel() {
+  model = await call("api/model");
+  describe();
+  refresh();
+}
+
+byId("form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  summarize();
+});
+text.addEventListener("input", () => {
+  say("");
+  refresh();
+});
+text.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) summarize();
+});
+text.addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  upload(event.dataTransfer.files[0]);
+});
+byId("upload").addEventListener("click", () => byId("file").click());
+byId("file").addEventListener("change", (event) => {
+  upload(event.target.files[0]);
+  event.target.value = ""; // so that the same file can be chosen again
+});
+byId("example").addEventListener("click", () => {
+  fill(EXAMPLE);
+  summarize();
+});
+refresh();
+loadModel().catch((error) => say(error.message, true));
