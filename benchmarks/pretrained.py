@@ -14,8 +14,8 @@ from pointer_generator_src import Summarizer
 from pointer_generator_src.evaluation.rouge import rouge
 from pointer_generator_src.text.files import read_lines
 
-from .harness import print_table
-from .presets import ROUGES, pgsum
+from .harness import pgsum, print_table
+from .presets import ROUGES
 
 NAME = "facebook/bart-large-cnn"
 TURN = 16  # articles that a side summarizes before the next has its turn

@@ -21,8 +21,8 @@ export PYTHONSAFEPATH=1 PYTHONUTF8=1
 pgsum() { "$PYTHON" -m pointer_generator_src.cli "$@"; }
 preprocess.py() { "$PYTHON" -m pointer_generator_src.text.preprocess "$@"; }
 postprocess.py() { "$PYTHON" -m pointer_generator_src.text.postprocess "$@"; }
-fairseq-preprocess() { "$PYTHON" -m fairseq_cli.preprocess "$@"; }
-fairseq-interactive() { "$PYTHON" -m fairseq_cli.interactive "$@"; }
+fairseq-preprocess() { "$PYTHON" "$scripts/start_fairseq.py" preprocess "$@"; }
+fairseq-interactive() { "$PYTHON" "$scripts/start_fairseq.py" interactive "$@"; }
 
 # Sets $work and $prepared.
 use_work_folder() {

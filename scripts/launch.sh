@@ -61,7 +61,7 @@ local_rank() { RANK=$1 LOCAL_RANK=$1 exec "${@:2}"; }
 fairseq-train() {
   local flags=(--distributed-world-size "$world_size")
   if ((world_size == 1)); then
-    "$PYTHON" -u -m fairseq_cli.train "${flags[@]}" "$@"
+    "$PYTHON" -u "$scripts/start_fairseq.py" train "${flags[@]}" "$@"
     return
   fi
   ((gpus > 0)) || flags+=(--cpu --distributed-backend gloo --ddp-backend legacy_ddp)

@@ -6,6 +6,6 @@ set -euo pipefail
 device=${LOCAL_RANK:-$SLURM_LOCALID}
 [[ ${CUDA_VISIBLE_DEVICES:-,} == *,* ]] || device=0 # the scheduler gave this task one GPU
 
-exec "${PYTHON:-python3}" -u -m fairseq_cli.train "$@" \
+exec "${PYTHON:-python3}" -u "$(dirname "${BASH_SOURCE[0]}")/start_fairseq.py" train "$@" \
   --distributed-init-method env:// --distributed-no-spawn \
   --distributed-rank "${RANK:-$SLURM_PROCID}" --device-id "$device"

@@ -17,4 +17,5 @@ ruff check .
 ruff format --check --quiet .
 shellcheck --external-sources scripts/*.sh scripts/presets/*.sh .ci/run
 mypy
+lint-imports --no-cache
 pytest -q -rs "$@"

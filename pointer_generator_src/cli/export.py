@@ -7,6 +7,7 @@ from typing import Any
 
 from ..decoding.options import SearchOptions
 from .flags import add_command, add_search_flags, search_choices
+from .startup import slow_imports
 
 
 def export(args: argparse.Namespace) -> None:
@@ -15,7 +16,8 @@ def export(args: argparse.Namespace) -> None:
     The search flags become the folder's defaults.
     """
     search = SearchOptions(**search_choices(args))
-    from ..model_folder import ModelFolder
+    with slow_imports():
+        from ..model_folder import ModelFolder
 
     ModelFolder.from_checkpoint(args.checkpoint, args.data, search, args.extractor).save(args.out)
 
@@ -26,8 +28,9 @@ def import_(args: argparse.Namespace) -> None:
     Its own generation settings become the folder's defaults, unless search flags replace them.
     A model folder is copied.
     """
-    from ..model_folder import ModelFolder, is_model_folder
-    from ..pretrained import import_bart
+    with slow_imports():
+        from ..model_folder import ModelFolder, is_model_folder
+        from ..pretrained import import_bart
 
     path = Path(args.name)
     folder = ModelFolder.load(path) if is_model_folder(path) else import_bart(args.name)

@@ -8,6 +8,7 @@ from typing import Any
 from ..text.errors import InputError
 from ..text.files import atomic_output, refuse_overwriting, zip_lines
 from .flags import add_command, encoding
+from .startup import slow_imports
 
 MAX_SUMMARY_CHARACTERS = 10_000  # ROUGE-L, W and SU take time by the square of the length
 
@@ -47,7 +48,8 @@ def score(args: argparse.Namespace) -> None:
     if not hypotheses:
         raise InputError(f"{args.hypotheses} is empty; it needs one summary a line")
 
-    from ..evaluation.report import score_summaries, score_support
+    with slow_imports():
+        from ..evaluation.report import score_summaries, score_support
 
     scores = score_summaries(hypotheses, references)
     if args.documents:

@@ -3,11 +3,13 @@
 import argparse
 import ipaddress
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from ..text.errors import InputError, require_extra, warn
 from .flags import add_command, add_device_flags, add_search_flags, search_choices
+from .startup import slow_imports
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -32,10 +34,16 @@ def serve(args: argparse.Namespace) -> None:
         import uvicorn
 
     with _listen(args.host, args.port) as listener:  # before the slow loading of a model
-        from ..summarizer import Summarizer
-        from ..web.app import create_app
+        with slow_imports():
+            from ..summarizer import Summarizer
+            from ..web.app import create_app
 
-        summarizer = Summarizer.load(args.model, args.precision, args.device)
+        # OpenMP keeps helpers for each thread that has used torch. With this thread's beside
+        # those of the one that searches, it would put them to sleep after every operation.
+        with ThreadPoolExecutor(1) as loader:
+            summarizer = loader.submit(
+                Summarizer.load, args.model, args.precision, args.device
+            ).result()
         summarizer.options = summarizer.choose_options(**search_choices(args))
         address, port = listener.getsockname()[:2]
         hosts = {"localhost", "127.0.0.1", "::1", address, args.host, *args.allow_host}

@@ -20,6 +20,7 @@ from .flags import (
     reading_options,
     search_choices,
 )
+from .startup import slow_imports
 
 STANDARD_INPUT = Path("-")
 
@@ -45,7 +46,8 @@ def _summaries(args: argparse.Namespace, documents: Iterator[str]) -> Iterator[S
             raise InputError(f"--sentences is {count} but must be at least 1")
         return (extract(args.model, document, count) for document in documents)
 
-    from ..summarizer import WINDOW, Summarizer
+    with slow_imports():
+        from ..summarizer import WINDOW, Summarizer
 
     typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
     summarizer = Summarizer.load(args.model, args.precision, args.device)

@@ -15,11 +15,12 @@ from .options import SearchOptions
 from .search import search
 
 # A batch holds at most this many source tokens x model width, which bounds its keys and values.
-_BATCH_SIZE = {"cpu": 6144 * 512, "cuda": 32768 * 512}
+_BATCH_SIZE = {"cpu": 8192 * 512, "cuda": 32768 * 512}
 _BATCH_BEAMS = 1024
 # And this many beams x words. On a CPU, larger tensors come as fresh pages at every step.
 _BATCH_SCORES = {"cpu": 6_000_000, "cuda": 2**28}
 _MOST_THREADS = 4  # more would wait for each other's turn at the interpreter
+_LEAST_SHARE = 600 * 512  # as would threads with less work than this, in the units of a batch
 
 
 def plan_batches(
@@ -57,7 +58,8 @@ def search_all(
     on_cpu = table.device.type == "cpu"
     if on_cpu and len(replicas) == 1:
         # A core with a batch of its own is never idle between operations, as shared cores are.
-        replicas = [*replicas] * min(cores, _MOST_THREADS)
+        shares = sum(map(len, sources)) * replicas[0].width // _LEAST_SHARE
+        replicas = [*replicas] * max(1, min(cores, _MOST_THREADS, shares))
     kind = "cpu" if on_cpu else "cuda"
     beams = min(_BATCH_BEAMS, _BATCH_SCORES[kind] // replicas[0].decoder.size)
     batches = plan_batches(

@@ -14,6 +14,7 @@ from fairseq.modules import FairseqDropout
 from torch import Tensor
 
 _LEVELS = 2**16
+_MANY_KEYS = 2**15
 
 
 def draw_mask(shape: tuple[int, ...], rate: float) -> tuple[Tensor, float]:
@@ -98,8 +99,11 @@ class Dropout(FairseqDropout):
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
         """Scaled dot-product attention with this dropout on its weights."""
         rate = self.rate
-        if not rate and queries.is_cpu and queries.requires_grad and queries.itemsize == 2:
-            # The backward pass of torch's CPU kernel is seven times slower in bf16.
+        if not rate and queries.is_cpu and queries.itemsize == 2:
+            # In bf16, torch's fused CPU kernel has half the speed of plain products, once they are
+            # large enough to repay their set-up. Its backward pass is seven times slower.
+            if not queries.requires_grad and keys.numel() >= _MANY_KEYS:
+                return _attention_weights(queries * queries.size(-1) ** -0.5, keys, bias) @ values
             with torch.autocast("cpu", enabled=False):
                 return F.scaled_dot_product_attention(
                     queries.float(),

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..text.summary import Summary
 
-_BATCH_TEXTS = 256
+_BATCH_TEXTS = 512
 _LINGER_SECONDS = 0.02
 
 

@@ -127,6 +127,7 @@ def test_batches_hold_each_document_once_and_are_bounded(lengths, tokens, docume
 @pytest.mark.parametrize("replicas", [1, 3])
 def test_workers_return_results_in_order(model, sources, monkeypatch, replicas):
     monkeypatch.setitem(workers._BATCH_SIZE, "cpu", 20 * 32)
+    monkeypatch.setattr(workers, "_LEAST_SHARE", 1)
     threads = torch.get_num_threads()
     alone = [
         search(model, torch.tensor([source]), SearchOptions(beam=3))[0][0].tokens
