@@ -22,7 +22,7 @@ def _words(name: str) -> list[str]:
 
 
 def _fits(name: str, endings: set[str]) -> bool:
-    words = _words(name)
+    words = _words(name) if len(name) < 200 else []  # any cell of the first rows comes here
     if words[1:] and words[-1] == "text" and words[-2] in _USUAL["summary"]:
         words.pop()
     return 0 < len(words) <= 3 and bool({words[-1], words[-1].removesuffix("s")} & endings)

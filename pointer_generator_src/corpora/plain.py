@@ -5,18 +5,28 @@ from pathlib import Path
 
 import chardet
 
-from ..text.errors import warn
+from ..text.errors import InputError, warn
 from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines, too_long
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # What spreadsheets write without being asked. Code pages that differ from cp1252 in only a few
 # letters cannot be told from it, and a wrong guess would turn £ into Ł: they need --encoding.
 SPREADSHEET = (*UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5")
+_NOT_TEXT = {
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "an RTF document",
+    b"PK\x03\x04": "an Office document or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Office document",
+    b"\x1f\x8b": "a gzip archive",
+}
 
 
 def detect_encoding(path: Path, candidates: Iterable[str], sample_bytes: int) -> str:
     with open(path, "rb") as stream:
         sample = stream.read(sample_bytes)
+    for start, kind in _NOT_TEXT.items():
+        if sample.startswith(start):
+            raise InputError(f"{path} is {kind}; unpack it, or save it as plain text or CSV")
     found = chardet.detect(
         sample, max_bytes=sample_bytes, include_encodings=candidates, no_match_encoding="utf-8"
     )

@@ -4,10 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
-from ..text.errors import InputError
+from ..text.errors import InputError, warn
 from ..text.files import zip_lines
+from .columns import find_header
 from .news import read_stories, read_xsum
 from .plain import text_lines, whole_text
 from .records import SPLIT_NAMES, ReadOptions, Record
@@ -22,21 +24,19 @@ _FORMATS = (
 def read_corpus(path: Path, options: ReadOptions) -> Iterator[Record]:
     if not path.is_dir():
         path.stat()
-        if not is_table(path):
+        if not is_table(path) and path.suffix.lower() != ".txt":  # as spreadsheets name a TSV
             raise InputError(f"{path} is not in a known format; give {_FORMATS}")
         return _read_pairs(path, None, options)
 
     files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
-    sides = [
-        f
-        for f in files
-        if f.suffix.lower() in (".document", ".summary") and f.stem.lower() in SPLIT_NAMES
-    ]
-    if sides:
+    parallel = [file for file in files if file.suffix.lower() in (".document", ".summary")]
+    if sides := [file for file in parallel if file.stem.lower() in SPLIT_NAMES]:
+        _warn_unused(set(parallel) - set(sides))
         return _read_parallel(sides, options)
-    tables = [(file, split) for file in files if is_table(file) and (split := _split_of(file))]
+    tables = {file: split for file in files if is_table(file) and (split := _split_of(file))}
     if tables:
-        return (record for table in tables for record in _read_pairs(*table, options))
+        _warn_unused(set(filter(is_table, files)) - tables.keys())
+        return (record for table in tables.items() for record in _read_pairs(*table, options))
     by_suffix = defaultdict(list)
     for folder, below, names in os.walk(path):
         # A work folder inside the corpus has files named test.summary.
@@ -49,6 +49,12 @@ def read_corpus(path: Path, options: ReadOptions) -> Iterator[Record]:
     if by_suffix[".data"] or by_suffix[".summary"]:
         return read_xsum(path, by_suffix[".data"] + by_suffix[".summary"], options)
     raise InputError(f"{path} holds no corpus; give {_FORMATS}")
+
+
+def _warn_unused(files: set[Path]) -> None:
+    if files:
+        names = ", ".join(sorted(file.name for file in files)[:5])
+        warn(f"files that are not named train, validation or test are left out: {names}")
 
 
 def _split_of(table: Path) -> str | None:
@@ -80,10 +86,13 @@ def _read_parallel(files: list[Path], options: ReadOptions) -> Iterator[Record]:
 
 def read_documents(path: Path, lines: bool, options: ReadOptions) -> Iterator[str]:
     """A table has a document in each row. A text file is one, or with `lines` has one a line."""
+    wanted = {"document": options.document_column}
     if is_table(path):
-        for cells in read_table(path, {"document": options.document_column}, options.encoding):
+        for cells in read_table(path, wanted, options.encoding):
             yield from cells
-    elif lines:
-        yield from text_lines(path, options.encoding)
-    else:
-        yield whole_text(text_lines(path, options.encoding), path)
+        return
+    text = text_lines(path, options.encoding)
+    first = list(islice(text, 1))
+    if first and "\t" in first[0].strip() and find_header([first[0].split("\t")], wanted)[0][0]:
+        warn(f"{path} starts like a table but is read as plain text; a table's name ends in .tsv")
+    yield from chain(first, text) if lines else [whole_text(chain(first, text), path)]

@@ -93,7 +93,8 @@ def rouge(hypothesis: str, reference: str, metrics: Sequence[str] = METRICS) -> 
     # With one sentence on each side, Lsum is L.
     alias = {} if "\n" in hypothesis + reference else {"rougeLsum": "rougeL"}
     names = {name: alias.get(name, name) for name in metrics if name not in _OWN}
-    found = RougeScorer(set(names.values()), tokenizer=_Tokenizer).score(reference, hypothesis)
+    scorer = RougeScorer(list(set(names.values())), tokenizer=_Tokenizer)
+    found = scorer.score(reference, hypothesis)
     scores = {name: found[computed].fmeasure for name, computed in names.items()}
     for name in _OWN.keys() & metrics:
         scores[name] = _OWN[name](_Tokenizer.tokenize(hypothesis), _Tokenizer.tokenize(reference))

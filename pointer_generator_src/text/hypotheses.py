@@ -7,7 +7,7 @@ from itertools import chain, islice
 from .errors import InputError, warn
 from .files import PathLike, read_lines, zip_lines
 
-_RECORD = re.compile(r"([STWHDPA])-([0-9]+)\t")
+_RECORD = re.compile(r"([STWHDPA])-([0-9]{1,18})\t")
 _LOG_LINES = 500  # fairseq logs far fewer lines than this before its first record
 
 

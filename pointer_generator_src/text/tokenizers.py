@@ -183,7 +183,9 @@ class PieceTokenizer(WordTokenizer):
         entries = [
             f"{word}\t{count}"
             for word, count in counts.most_common(500_000)
-            if (match := _TOKEN.fullmatch(word)) and match["word"]
+            if len(word) < 1000  # the trainer skips long lines, and fails if none is left
+            and (match := _TOKEN.fullmatch(word))
+            and match["word"]
         ]
         alphabet = set("".join(entries))
         model = io.BytesIO()

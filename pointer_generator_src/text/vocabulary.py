@@ -10,7 +10,7 @@ from .errors import InputError
 from .files import PathLike, atomic_output, read_lines
 from .markers import SPECIAL_SYMBOLS, is_reserved, marker, marker_position
 
-_ENTRY = re.compile(r"([^ \t]+)(?:[ \t]+(-?[0-9]+)[0-9.e+-]*(?: #fairseq:overwrite)?)?")
+_ENTRY = re.compile(r"([^ \t]+)(?:[ \t]+(-?[0-9]{1,18})[0-9.e+-]*(?: #fairseq:overwrite)?)?")
 
 
 @dataclass(frozen=True)

@@ -35,10 +35,12 @@ def test_six_files(tmp_path):
     assert read(tmp_path) == [("a\u2028b", "d", "validation"), ("c", "e", "validation")]
 
 
-def test_a_table_for_each_split(tmp_path):
+def test_a_table_for_each_split(tmp_path, caplog):
+    write_lines(tmp_path / "eval.csv", ["text,summary", "e,f"])
     write_lines(tmp_path / "train-00000-of-00001.csv", ["text,summary", "a,b"])
     write_lines(tmp_path / "test.jsonl", ['{"text": "c", "summary": "d"}'])
     assert read(tmp_path) == [("c", "d", "test"), ("a", "b", "train")]
+    assert "left out: eval.csv" in caplog.text
 
 
 def test_xsum_files_follow_the_official_split(tmp_path, caplog):

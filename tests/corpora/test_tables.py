@@ -47,13 +47,16 @@ def read(tmp_path):
         delimited(quoting=csv.QUOTE_ALL, lineterminator="\r"),
         "sep=;\n" + delimited(delimiter=";"),
         delimited([["News articles"], [], *ROWS]),
+        delimited([["News\narticles"], [], *ROWS]),
+        delimited(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+        "".join("\ufeff" + delimited([ROWS[0], row]) for row in ROWS[1:]),
         delimited([[" ID", "News_Article ", "HEADLINES"], *ROWS[1:]]),
         delimited([*ROWS[:2], [], ["", "", ""], *ROWS[2:], *[["", "", ""]] * 3000]),
         delimited([ROWS[0], *([*row, ""] for row in ROWS[1:])]),
         delimited(ROWS[:2]) + delimited([ROWS[0], *ROWS[2:]]),
         *(delimited().encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_csv_variants_give_the_clean_result(read, content):
     assert read("Table.CSV", content) == PAIRS
@@ -83,6 +86,12 @@ def test_a_row_of_data_is_not_taken_for_the_header(tmp_path):
         list(read_documents(tmp_path / "a.csv", False, ReadOptions()))
 
 
+def test_a_title_is_not_taken_for_a_single_column(tmp_path):
+    (tmp_path / "a.csv").write_text("Articles\nFrom May\nid,notes\n1,First\n2,Second\n")
+    with pytest.raises(InputError, match="starts 'id' has 2 cells"):
+        list(read_documents(tmp_path / "a.csv", False, ReadOptions()))
+
+
 def test_a_single_column_keeps_its_empty_documents(tmp_path):
     (tmp_path / "a.csv").write_text("Latest articles\ntext\nFirst\n\nThird\n\n\n")
     assert list(read_documents(tmp_path / "a.csv", False, ReadOptions())) == ["First", "", "Third"]
@@ -97,6 +106,40 @@ def test_other_formats(read, tmp_path):
         frame[:1].to_excel(book, sheet_name="May", startrow=2, index=False)
         frame[1:].to_excel(book, sheet_name="June", index=False)
     assert read("a.parquet") == read("a.jsonl") == read("a.xlsx") == PAIRS
+    assert read("a.json", frame.to_json(orient="records", indent=1)) == PAIRS
+
+
+def test_numbers_and_dates_stay_as_they_were_typed(read, tmp_path):
+    frame = pandas.DataFrame(
+        {"text": pandas.to_datetime(["2024-03-01"] * 3), "summary": [2024, 1.5, None]}
+    )
+    frame.to_excel(tmp_path / "a.xlsx")
+    frame.assign(image=b"\xff\xd8").to_parquet(tmp_path / "a.parquet")
+    expected = [("2024-03-01", summary) for summary in ("2024", "1.5", "")]
+    assert read("a.xlsx") == read("a.parquet") == expected
+
+
+def test_excels_unicode_text(read, tmp_path, caplog):
+    assert read("a.txt", delimited(delimiter="\t").encode("utf-16")) == PAIRS
+    assert len(list(read_documents(tmp_path / "a.txt", False, ReadOptions()))) == 1
+    assert "starts like a table" in caplog.text
+
+
+def test_a_row_that_a_line_break_cut_is_reported(read, caplog):
+    read("a.csv", "text,summary\nFirst half\nsecond half,Title\n")
+    assert "'First half' has fewer cells" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'text\nYes, no\n\n"a;b"\n'),
+        ("a.jsonl", '{"text": "Yes, no"}\n{"text": null, "id": null}\n{"text": "a;b"}\n'),
+    ],
+)
+def test_each_row_is_a_whole_document(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert list(read_documents(tmp_path / name, False, ReadOptions())) == ["Yes, no", "", "a;b"]
 
 
 def test_lists_numbers_and_missing_keys_in_json(read):
@@ -128,9 +171,12 @@ def test_columns_are_found(read, header, options, expected):
         ("a.csv", "text,summary\na,b\nc,d,e\n", "starts 'c' has 3 cells"),
         ("a.csv", 'text,summary\na,b\n"c,d\ne,f\n', "line 3: a cell's double quotes"),
         ("a.csv", "", "is empty"),
-        ("a.jsonl", '{"text": "a", "summary": "b"}\n{"text":\n', "line 2: JSON Lines"),
-        ("a.jsonl", '{"text": "\\ud800", "summary": "b"}\n', "line 1: JSON Lines"),
-        ("a.json", "[\n]\n", "jq -c"),
+        ("a.jsonl", '{"text": "a", "summary": "b"}\n{"text":\n', "line 2: JSON must"),
+        ("a.jsonl", '{"text": "\\ud800", "summary": "b"}\n', "row 1: a cell is not text"),
+        ("a.json", '[\n{"text": "a"},\n]\n', "line [23]: JSON must"),
+        ("a.json", '{"text": {"0": "a"}, "summary": {"0": "b"}}', "nested object"),
+        ("a.txt", "%PDF-1.3\n", "is a PDF"),
+        ("a.csv", b"\x1f\x8b\x08\0", "is a gzip archive"),
         ("a.xlsx", "not a workbook", "not a readable spreadsheet"),
         ("a.parquet", "not Parquet", "not a readable Parquet"),
         ("a.docx", "", "not in a known format"),
