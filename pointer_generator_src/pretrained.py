@@ -1,7 +1,6 @@
 """Reading a BART checkpoint of the transformers library, from a folder or the Hugging Face hub."""
 
 import json
-import pickle
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -51,6 +50,8 @@ class _Files:
                 f"it is no folder, and the hub does not offer it ({type(error).__name__}); "
                 "check the name, or log in with `hf auth login` if the model is private"
             ) from None
+        except Exception as error:  # its HTTP client's errors are not OSErrors
+            raise InputError(f"downloading {file} failed ({error!r:.200}); try again") from None
 
     def require(self, *choices: str) -> Path:
         for file in choices:
@@ -67,14 +68,9 @@ def import_bart(name: str) -> ModelFolder:
         return _import(_Files(name))
     except InputError as error:
         raise InputError(f"cannot import {name}: {error}") from None
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        RuntimeError,
-        pickle.UnpicklingError,
-        safetensors.SafetensorError,
-    ) as error:
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # the tokenizers library raises nothing more specific
         raise InputError(
             f"cannot import {name}: a file is damaged ({error!r:.200}); fetch it again"
         ) from None
