@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import coverage, decode, presets, quality, serving, text, train
+from . import coverage, decode, presets, quality, serving, text, train, width
 from .harness import describe_machine
 
 
@@ -43,6 +43,8 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         ),
         "coverage-cnndm": partial(coverage.compare, corpus=cnndm, preset="lstm-tiny"),
         "coverage-reuters": partial(coverage.compare, corpus=reuters, preset="lstm-tiny"),
+        "start": lambda folder: width.time_start(folder, xsum, rounds),
+        "width": lambda folder: width.compare(folder, args.data.resolve() / args.corpus),
         "lstm": lambda _: _late("lstm").compare(cnndm, device, rounds),
         "long": lambda folder: _late("rewriter").time_generated(folder),
         "stages": lambda folder: _late("rewriter").compare_stages(folder, cnndm),
@@ -62,6 +64,7 @@ def main() -> None:
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--rounds", type=int, default=3, help="turns for each side; medians are reported")
     add("--articles", type=int, default=96, help="real articles to decode")
+    add("--corpus", default="xsum", help="the folder of DATA for the part `width`")
     add("--epochs", type=int, default=4)
     add("--keep", type=Path, metavar="FOLDER", help="work here, and reuse the presets' models")
     args = parser.parse_args()

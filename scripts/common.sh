@@ -33,6 +33,16 @@ use_work_folder() {
   prepared=$work/prepared
 }
 
+# Takes the lock named $1 in $work until this stage and all that it started have ended. A second run
+# would write the same files. Without flock, or on a file system that has no locks, nothing is taken.
+lock_work() {
+  mkdir -p "$work"
+  command -v flock >/dev/null || return 0
+  exec 9>>"$work/.$1.lock"
+  flock --nonblock --conflict-exit-code 75 9 2>/dev/null || (($? != 75)) ||
+    fail "another run is working in $work; wait for it, or stop it"
+}
+
 count_gpus() {
   if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl || -e /dev/kfd ]]; then
     "$PYTHON" -c 'import torch; print(torch.cuda.device_count())'
@@ -96,6 +106,9 @@ copy_tokenizer() {
 
 # fairseq is talkative, so its output goes to a log, whose end is shown if the command fails.
 stop_with_log() {
+  if (($(df -Pk "$work" | awk 'END { print $4 }') < 64)); then
+    fail "$1 failed because the disk is full; free some space, then run this again"
+  fi
   tail -n 12 "$2" | cut -c1-300 >&2
   fail "$1 failed; its whole output is in $2"
 }

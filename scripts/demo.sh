@@ -22,4 +22,6 @@ paste "$work/summaries.txt" "$work/corpus/test.names" | awk -F '\t' '
     for (i = 2; i <= NF; i++) { total++; exact += index(" " $1 " ", " " $i " ") > 0 }
   }
   END { printf "%d of %d unseen names and figures came out exactly (%.1f%%).\n", exact, total, 100 * exact / total }'
-printf '\nTry your own text:\n  %q summarize --model %q article.txt\n' "$root/.venv/bin/pgsum" "$work/model"
+printf '\nTry your own text, in a file or in a browser:\n'
+printf '  %q summarize --model %q article.txt\n' "$root/.venv/bin/pgsum" "$work/model"
+printf '  %q serve --model %q\n' "$root/.venv/bin/pgsum" "$work/model"

@@ -34,9 +34,8 @@ if ((REINFORCE_UPDATES > 0)); then
   # Other nodes reach fairseq-train sooner, and wait there for the first.
   ((NODE_RANK > 0)) || pgsum export "$writer" --data "$prepared/bin" --out "$frozen" "${lengths[@]}"
   depends_on="$REINFORCE_LEARNING_RATE $writer_phase $UPDATES ${lengths[*]}"
-  train_extractor reinforce "$REINFORCE_UPDATES" --lr "$REINFORCE_LEARNING_RATE" \
+  start=$supervised train_extractor reinforce "$REINFORCE_UPDATES" --lr "$REINFORCE_LEARNING_RATE" \
     --task sentence_reinforcement --rewriter "$frozen" --criterion actor_critic --learned-stop \
-    --finetune-from-model "$supervised" \
     --best-checkpoint-metric reward --maximize-best-checkpoint-metric
 fi
 # shellcheck disable=SC2034

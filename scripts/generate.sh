@@ -8,6 +8,7 @@ source "$scripts/launch.sh"
 [[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_INTERACTIVE_FLAGS...]"
 open_work_folder "$1"
 shift
+lock_work generating
 checkpoint=$(best_checkpoint)
 if ! stamp_follows "$work/checkpoints/stamp" "$prepared/stamp" || [[ ! -f $checkpoint ]]; then
   fail "$work holds no model trained on its prepared data; run train.sh WORK first"

@@ -14,6 +14,7 @@ show_validations() {
 }
 
 # Trains for $2 updates in the folder $1, unless that is done. Further arguments go to fairseq-train.
+# If $start names a checkpoint, it starts from those weights, with a fresh optimizer.
 train_phase() {
   local folder=$1 updates=$2 limit="$2 updates"
   local command=(
@@ -21,7 +22,9 @@ train_phase() {
     --max-update "$updates" --num-workers $((${gpus:?} > 0)) --log-format simple --log-interval 50
   )
   [[ $TENSORBOARD == no ]] || command+=(--tensorboard-logdir "$work/tensorboard/${folder##*/}")
-  command+=("${@:3}")
+  local from=${start:-}
+  [[ -z $from || ${hours:?} == 0 ]] || from=$folder/start.weights
+  command+=(${from:+--finetune-from-model "$from"} "${@:3}")
   if stamp_matches "$work/checkpoints/stamp" "${stamp:?}" &&
     stamp_matches "$folder/finished" "$updates"; then
     echo "$folder is up to date"
@@ -32,12 +35,17 @@ train_phase() {
     rm -f "$folder/finished"
     forget_summaries
     repair_checkpoints "$folder"
-    [[ ${hours:?} == 0 ]] || limit="at most $limit or $MINUTES minutes"
+    [[ $from == "${start:-}" ]] || copy_without_clock "$start" "$from"
+    [[ $hours == 0 ]] || limit="at most $limit or $MINUTES minutes"
     echo "training for $limit in ${world_size:?} process(es); the log is $work/train.log"
     [[ $hours != 0 ]] || ((gpus > 0 || updates * BATCHES_PER_UPDATE < 100000)) ||
       echo "warning: without a GPU this will take weeks; the small preset takes minutes" >&2
-    "${command[@]}" 2>&1 | tee -a "$work/train.log" "$folder/train.log" | show_validations ||
-      stop_with_log fairseq-train "$work/train.log"
+    # Resumed at its last update, fairseq would make one more. Other nodes are waiting for it, though.
+    if ((NODES > 1 || $(saved_updates "$folder") < updates)); then
+      "${command[@]}" 2>&1 | tee -a "$work/train.log" "$folder/train.log" | show_validations ||
+        stop_with_log fairseq-train "$work/train.log"
+    fi
+    rm -f "$folder/start.weights"
     write_stamp "$folder/finished" "$updates"
   fi
   if grep -Eqs '\| INFO \| (train|valid).*num_updates' "$folder/train.log"; then logs+=("$folder/train.log"); fi

@@ -13,6 +13,7 @@ for name in "$prepared" "$work"/{summaries.txt,scores.json}; do
     fail "$name exists and is not ours to replace; choose another WORK"
 done
 
+lock_work training
 new=$work/.prepared.partial
 rm -rf "$new"
 trap 'rm -rf "$new"' EXIT

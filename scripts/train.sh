@@ -10,6 +10,7 @@ source "$scripts/checkpoints.sh"
 [[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_TRAIN_FLAGS...]"
 open_work_folder "$1"
 shift
+((NODE_RANK > 0)) || lock_work training
 # shellcheck source=scripts/phases.sh
 source "$scripts/phases.sh"
 checkpoints=$work/checkpoints
@@ -110,8 +111,8 @@ train_phase "$checkpoints" "$UPDATES" "${settings[@]}" "$@"
 phase=.
 if ((COVERAGE_UPDATES > 0)); then # a second phase, with a fresh optimizer
   phase=coverage-$UPDATES-$COVERAGE_UPDATES-$COVERAGE_WEIGHT
-  train_phase "$checkpoints/$phase" "$COVERAGE_UPDATES" "${settings[@]}" "${coverage[@]}" \
-    --finetune-from-model "$(best_checkpoint .)" "$@"
+  start=$(best_checkpoint .) train_phase "$checkpoints/$phase" "$COVERAGE_UPDATES" \
+    "${settings[@]}" "${coverage[@]}" "$@"
 fi
 writer=$(best_checkpoint "$phase")
 choose_search
@@ -126,6 +127,7 @@ fi
 stamp_matches "$checkpoints/phase" "$phase" || forget_summaries
 write_stamp "$checkpoints/phase" "$phase"
 
+rm -rf "$work"/.{model,curves.png}.*.partial # left by a run that was killed
 pgsum export "$writer" --data "$prepared/bin" --out "$work/model" \
   ${extractor[@]+"${extractor[@]}"} "${search[@]}"
 echo "the model is in $work/model"

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from fairseq.data import Dictionary, FairseqDataset
 from fairseq.dataclass import FairseqDataclass
-from fairseq.tasks import FairseqTask, register_task
+from fairseq.tasks import register_task
 from omegaconf import II, MISSING
 from torch.nn.utils.rnn import pad_sequence
 
@@ -25,6 +25,7 @@ from ..text.errors import InputError
 from ..text.markers import split_words
 from ..text.saved import load_tokenizer
 from ..text.words import plain_words, rouge_1, rouge_l
+from .batches import WholeBatches
 from .validation import check_best_metric
 
 
@@ -84,7 +85,7 @@ class ExtractionConfig(FairseqDataclass):
 
 
 @register_task("sentence_extraction", dataclass=ExtractionConfig)
-class ExtractionTask(FairseqTask):
+class ExtractionTask(WholeBatches):
     def __init__(self, cfg: ExtractionConfig, **_: Any) -> None:
         super().__init__(cfg)
         check_best_metric(cfg)
@@ -100,9 +101,6 @@ class ExtractionTask(FairseqTask):
     def load_dataset(self, split: str, *_: Any, **__: Any) -> None:
         path = Path(self.cfg.data, f"{split}.sentences")
         self.datasets[split] = AlignedDataset(path, self.codec, self.cfg.max_tokens)
-
-    def filter_indices_by_size(self, indices: np.ndarray, *_: Any, **__: Any) -> np.ndarray:
-        return indices
 
 
 @dataclass

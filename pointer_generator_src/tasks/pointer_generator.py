@@ -8,10 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from fairseq import utils
-from fairseq.data import Dictionary, FairseqDataset, data_utils, encoders
+from fairseq.data import Dictionary, data_utils, encoders
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks import FairseqTask, register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
@@ -29,6 +28,7 @@ from ..text.errors import InputError, warn
 from ..text.faithful import Guard, Rules
 from ..text.files import read_lines, zip_lines
 from ..text.saved import load_tokenizer
+from .batches import WholeBatches
 from .dataset import SummaryDataset, Texts
 from .fine_tuning import adopt_model
 from .generator import Generator, can_replace
@@ -73,7 +73,7 @@ class PointerGeneratorConfig(TranslationConfig):
 
 
 @register_task("pointer_generator", dataclass=PointerGeneratorConfig)
-class PointerGeneratorTask(TranslationTask):
+class PointerGeneratorTask(WholeBatches, TranslationTask):
     def __init__(
         self, cfg: PointerGeneratorConfig, src_dict: Dictionary, tgt_dict: Dictionary
     ) -> None:
@@ -146,13 +146,6 @@ class PointerGeneratorTask(TranslationTask):
             f"restoring words needs the split's raw text; copy it into {self.folder} as "
             "SPLIT.document and SPLIT.summary, such as valid.document"
         )
-
-    def filter_indices_by_size(self, indices: np.ndarray, *_: Any, **__: Any) -> np.ndarray:
-        return indices  # long examples are truncated instead
-
-    def get_batch_iterator(self, dataset: FairseqDataset, *args: Any, **kwargs: Any) -> Any:
-        kwargs["required_batch_size_multiple"] = 1  # any other value can drop the last batch
-        return super().get_batch_iterator(dataset, *args, **kwargs)
 
     def build_generator(self, models: list[Any], args: Any, *more: Any, **options: Any) -> Any:
         stock = super().build_generator(models, args, *more, **options)
@@ -259,10 +252,14 @@ class PointerGeneratorTask(TranslationTask):
         self, sample: Sample, model: Any, criterion: Any
     ) -> tuple[Tensor, int, dict[str, Any]]:
         loss, size, logged = FairseqTask.valid_step(self, sample, model, criterion)
+        while hasattr(model, "module"):  # distributed training wraps it
+            model = model.module
         if texts := sample.get("sample"):
             longest = max(len(self.codec.tokenizer.split(summary)) for _, summary in texts)
-            search = {"beam": 1, "max_len_b": longest}
-            logged.update(rouge_sums(*self._summarize({**sample, "texts": texts}, model, search)))
+            batch = {"net_input": sample["net_input"], "texts": texts, "target": None}
+            logged |= rouge_sums(*self._summarize(batch, model, {"beam": 1, "max_len_b": longest}))
+        elif self.cfg.rouge_sample:  # processes add up their logs, so all need the same keys
+            logged |= rouge_sums([], [])
         if self.eval_rouge or self.cfg.eval_bleu:
             search = json.loads(self.cfg.eval_bleu_args)
             hypotheses, references = self._summarize(sample, model, search)

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +20,8 @@ def warn(message: str) -> None:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Wrap a command's body, so that bad input and file trouble end it with one line."""
+    if threading.current_thread() is threading.main_thread():  # so that partial files are removed
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         yield
     except BrokenPipeError:

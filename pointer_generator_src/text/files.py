@@ -1,10 +1,11 @@
 """Streaming line readers and all-or-nothing writers."""
 
+import errno
 import io
 import os
 import shutil
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeVar
@@ -98,6 +99,17 @@ def refuse_overwriting(
 
 
 @contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    """A failed write does not say which file it was for."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+            raise OSError(error.errno, f"{error.strerror}; free some space", str(path)) from None
+        raise
+
+
+@contextmanager
 def atomic_output(path: PathLike) -> Iterator[TextIO]:
     """A text file that appears under its name only if the block ends without an error."""
     if _is_stream(path):
@@ -109,7 +121,7 @@ def atomic_output(path: PathLike) -> Iterator[TextIO]:
         raise InputError(f"cannot write {path}: the folder {final.parent} does not exist")
     partial = final.with_name(f".{final.name}.{os.getpid()}.partial")
     try:
-        with open(partial, "w", encoding="utf-8", newline="\n") as stream:
+        with _naming(path), open(partial, "w", encoding="utf-8", newline="\n") as stream:
             if final.exists():
                 shutil.copymode(final, partial)
             yield stream
@@ -134,7 +146,8 @@ def atomic_folder(
     )
     partial.mkdir(parents=True)
     try:
-        yield partial
+        with _naming(path):
+            yield partial
         if final.exists():
             final.rename(old)
         partial.rename(final)
@@ -145,3 +158,13 @@ def atomic_folder(
             shutil.rmtree(old)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+@contextmanager
+def atomic_outputs(paths: Iterable[PathLike]) -> Iterator[list[TextIO]]:
+    """Files that belong together. A full disk shows before any of them takes its name."""
+    with ExitStack() as stack:
+        outputs = [stack.enter_context(atomic_output(path)) for path in paths]
+        yield outputs
+        for output in outputs:
+            output.flush()

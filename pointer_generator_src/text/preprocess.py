@@ -5,10 +5,9 @@ The same word in the target gets the same marker.
 
 import argparse
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 
 from .errors import plain_errors, warn
-from .files import PathLike, atomic_output, read_lines, refuse_overwriting, zip_lines
+from .files import PathLike, atomic_outputs, read_lines, refuse_overwriting, zip_lines
 from .markers import mark_source, mark_target, marker_position, split_words
 from .vocabulary import Vocabulary
 
@@ -81,14 +80,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         (split_words(source, args.max_source_words), split_words(target, args.max_target_words))
         for source, target in lines
     )
-    with ExitStack() as stack:
-        paths = [path for path in (args.source_out, args.target_out) if path is not None]
-        outputs = [stack.enter_context(atomic_output(path)) for path in paths]
+    with atomic_outputs(filter(None, (args.source_out, args.target_out))) as outputs:
         for pair in mark_pairs(pairs, vocabulary, args.source):
             for output, words in zip(outputs, pair, strict=False):
                 output.write(" ".join(words) + "\n")
-        for output in outputs:
-            output.flush()  # a full disk must show before either file takes its name
 
 
 if __name__ == "__main__":

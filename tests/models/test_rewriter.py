@@ -7,6 +7,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from pointer_generator_src.models.linear import pack_
 from pointer_generator_src.models.rewriter import reading
 from pointer_generator_src.models.rewriter.extractor import (
     STOP,
@@ -152,3 +153,13 @@ def test_the_rewriter_searches_alike_alone_and_in_a_batch():
     dictionary = model.decoder.dictionary
     alone = [tokens_of(search([model], make_batch(dictionary, [pair])))[0] for pair in PAIRS]
     assert tokens_of(search([model], make_batch(dictionary, PAIRS))) == alone
+
+
+@pytest.mark.parametrize("precision", ["bf16", "fp16", "int8"])
+def test_the_rewriter_runs_in_every_precision(precision):
+    model = build_lstm("--arch rewriter_pointer_generator")
+    inputs = make_batch(model.decoder.dictionary, PAIRS)["net_input"]
+    exact = model(**inputs)[0].exp()
+    pack_(model, precision)
+    with torch.no_grad():
+        torch.testing.assert_close(model(**inputs)[0].exp(), exact, atol=0.05, rtol=0)

@@ -120,7 +120,7 @@ def pretend_gpus(folder, count):
         f'log="{folder}/calls"',
         f'stop() {{ until (($(wc -l <"$log") == {count})); do sleep 0.1; done; exit 1; }}',
         f"[[ $* != *device_count* ]] || exec echo {count}",
-        '[[ $* != *fairseq_cli* ]] || { echo "$CUDA_VISIBLE_DEVICES $*" >>"$log"; stop; }',
+        '[[ $* != *start_fairseq* ]] || { echo "$CUDA_VISIBLE_DEVICES $*" >>"$log"; stop; }',
         f'exec "{sys.executable}" "$@"',
     )
     return {"PYTHON": python, "PATH": f"{folder}/bin:{os.environ['PATH']}"}
@@ -142,7 +142,7 @@ def test_the_xsum_batch_is_kept_on_any_number_of_gpus(prepared, tmp_path, gpus):
 def test_a_failed_rank_stops_the_others(prepared, tmp_path):
     python = write_program(
         tmp_path / "python",
-        "[[ $* != *fairseq_cli* ]] || { ((RANK)) || exec sleep 900; echo no memory; exit 1; }",
+        "[[ $* != *start_fairseq* ]] || { ((RANK)) || exec sleep 900; echo no memory; exit 1; }",
         f'exec "{sys.executable}" "$@"',
     )
     assert "no memory" in recipe("train", prepared, status=2, **SHARED, PROCESSES=2, PYTHON=python)

@@ -114,9 +114,14 @@ def test_set_up_says_what_is_missing(tmp_path, missing, message):
 
 def test_the_lstm_preset_adds_coverage_in_a_second_phase(corpus, tmp_path):
     settings = {"PRESET": "lstm", "EMBEDDING_WIDTH": 8, "BATCH_TOKENS": 500, "MIN_LENGTH": 2}
+    settings["MINUTES"] = 60
     recipe("prepare", corpus, tmp_path, **settings)
     recipe("train", tmp_path, COVERAGE_WEIGHT=0, **settings)
     assert not ModelFolder.load(tmp_path / "model").model.settings.coverage
+    best = tmp_path / "checkpoints" / "checkpoint_best.pt"
+    state = torch.load(best)
+    state["extra_state"]["previous_training_time"] = 3600  # the second phase has its own hour
+    torch.save(state, best)
     output = recipe("train", tmp_path, COVERAGE_UPDATES=3, **settings)
     assert "checkpoints is up to date" in output and "| coverage 0." in output
     assert ModelFolder.load(tmp_path / "model").model.decoder.coverage_vector.any()
@@ -127,8 +132,9 @@ def test_the_lstm_preset_adds_coverage_in_a_second_phase(corpus, tmp_path):
 def test_the_small_preset_stops_when_its_time_is_up(corpus, tmp_path):
     settings = {"PRESET": "auto", "CUDA_VISIBLE_DEVICES": "", "UPDATES": 10**6, "MINUTES": 0.02}
     recipe("prepare", corpus, tmp_path, **settings)
-    recipe("train", tmp_path, PROCESSES=2, BATCHES_PER_UPDATE=2, **settings)
+    recipe("train", tmp_path, PROCESSES=2, BATCHES_PER_UPDATE=2, ROUGE_SAMPLE=5, **settings)
     state = torch.load(tmp_path / "checkpoints" / "checkpoint_last.pt")
     assert 0 < history(tmp_path)[0] < 10**6
     assert state["optimizer_history"][0]["lr_scheduler_state"]["elapsed"] > 0
     assert ModelFolder.load(tmp_path / "model").model.settings.copy_hints
+    assert "| rougeL " in (tmp_path / "train.log").read_text()

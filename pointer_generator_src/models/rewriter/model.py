@@ -43,7 +43,7 @@ class Decoder(RecurrentDecoder):
         """The features are [the output vector; h; context; x]."""
         x = torch.cat([embedded, state.fed], dim=2)
         state.remember(self.lstm, x)
-        scores = self.query_projection(state.hidden) @ state.keys.mT
+        scores = self.query_projection(state.hidden).to(state.keys) @ state.keys.mT
         attention = scores.masked_fill(padding, -torch.inf).softmax(-1)
         seen = torch.cat([state.hidden, read(attention)], dim=2)
         state.fed = self.top_projection(seen)
