@@ -8,6 +8,7 @@ from typing import Any
 
 from ..corpora.records import ReadOptions
 from ..decoding.options import PRECISIONS, USER_OPTIONS
+from ..text.errors import flag
 
 SEARCH_FLAGS = {
     "beam": (int, "hypotheses kept for each document; 1 is greedy"),
@@ -34,10 +35,6 @@ def add_command(
     )
     parser.set_defaults(run=run)
     return parser
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def encoding(name: str) -> str:

@@ -3,6 +3,7 @@
 import argparse
 import json
 import statistics
+import tempfile
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,11 @@ def read(args: argparse.Namespace) -> None:
 
     records = read_corpus(args.data, reading_options(args))
     _make_folder(args.data, args.out)
-    report = write_corpus(records, args.out, args.seed, args.max_train_pairs)
+    # Missing splits are drawn in a second pass, and no file of the first may pass for a result.
+    with tempfile.TemporaryDirectory(".partial", ".", args.out) as draft:
+        report = write_corpus(records, Path(draft), args.seed, args.max_train_pairs)
+        for path in list(Path(draft).iterdir()):
+            path.replace(args.out / path.name)
     print("read:", ", ".join(f"{count:,} {split}" for split, count in report.kept.items()), "pairs")
     if report.drawn:
         print(f"drawn with seed {args.seed}:", ", ".join(report.drawn))

@@ -4,14 +4,14 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
 from ..text.errors import InputError
-from ..text.files import atomic_output, read_lines
+from ..text.files import atomic_outputs, read_lines
 from ..text.markers import split_words
 from .records import SIDES, SPLITS, UNLISTED, Record
 
@@ -31,14 +31,9 @@ def read_split(folder: Path, split: str) -> Iterator[tuple[str, str]]:
 
 
 @contextmanager
-def open_splits(folder: Path, splits: Iterable[str]) -> Iterator[dict[str, list[TextIO]]]:
-    with ExitStack() as stack:
-        yield {
-            split: [
-                stack.enter_context(atomic_output(folder / f"{split}.{side}")) for side in SIDES
-            ]
-            for split in splits
-        }
+def open_splits(folder: Path, splits: Collection[str]) -> Iterator[dict[str, list[TextIO]]]:
+    with atomic_outputs(folder / f"{split}.{side}" for split in splits for side in SIDES) as files:
+        yield {split: files[2 * index : 2 * index + 2] for index, split in enumerate(splits)}
 
 
 def write_pair(outputs: list[TextIO], pair: Iterable[str]) -> None:

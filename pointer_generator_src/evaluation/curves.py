@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-Curves = dict[tuple[str, str], dict[int, float]]  # by split and measure, a value for each update
+Curves = dict[tuple[str, str], dict[float, float]]  # by split and measure, a value for each update
 
-_SPLIT = re.compile(r"\| INFO \| (train_inner|train|valid\w*) \| ")
-_VALUE = re.compile(r'\b(?:valid\w*?_|train_)?(\w+?)(?:=| |": "?)(-?\d[\d.]*(?:e[-+]\d+)?)')
+_SPLIT = re.compile(r"\| INFO \| (train_inner|train|valid) \| ")
+_VALUE = re.compile(r'\b(?:valid_|train_)?(\w+)(?:=| |": "?)(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)')
 _PANELS = {
     "Loss": ("loss",),
     "Accuracy, %": ("accuracy",),
@@ -27,7 +27,7 @@ def read_curves(lines: Iterable[str]) -> Curves:
             split = {"train_inner": "training", "train": "epoch"}.get(found[1], "validation")
             if update := values.pop("num_updates", None):
                 for name, value in values.items():
-                    curves[split, name][int(float(update))] = float(value)
+                    curves[split, name][float(update)] = float(value)
     for split, name in list(curves):
         if split == "epoch":  # its mean lags behind, but short epochs log nothing else
             curves.setdefault(("training", name), curves.pop((split, name)))

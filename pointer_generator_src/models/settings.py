@@ -6,9 +6,7 @@ from typing import Any
 
 from omegaconf import DictConfig, open_dict
 
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+from ..text.errors import flag
 
 
 def require_range(name: str, value: float, low: float, high: float) -> None:

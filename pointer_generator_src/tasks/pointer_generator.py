@@ -3,7 +3,6 @@
 import json
 import math
 from argparse import Namespace
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,9 @@ from fairseq.data import Dictionary, data_utils, encoders
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks import FairseqTask, register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
-from omegaconf import II
 from sacrebleu.metrics import BLEU
 from torch import Tensor
 
-from ..decoding.options import PRECISIONS
 from ..decoding.precision import set_precision_
 from ..evaluation.bleu import bleu_for
 from ..models.dictionary import require_joined
@@ -31,45 +28,12 @@ from ..text.saved import load_tokenizer
 from .batches import WholeBatches
 from .dataset import SummaryDataset, Texts
 from .fine_tuning import adopt_model
+from .flags import PointerGeneratorConfig
 from .generator import Generator, can_replace
 from .text_dictionary import TextDictionary
 from .validation import ROUGE_METRICS, bleu_counts, check_best_metric, log_rouge, rouge_sums
 
 Sample = dict[str, Any]
-
-
-@dataclass
-class PointerGeneratorConfig(TranslationConfig):
-    eval_rouge: bool = field(
-        default=False,
-        metadata={"help": "validate with ROUGE on restored text; --eval-bleu-args sets the search"},
-    )
-    rouge_sample: int = field(
-        default=0,
-        metadata={"help": "without --eval-rouge, log the ROUGE of this many greedy summaries"},
-    )
-    allow_unk: bool = field(
-        default=False, metadata={"help": "let search write <unk>, at the cost of --unkpen"}
-    )
-    precision: str = field(
-        default="auto", metadata={"help": f"for generation: {', '.join(PRECISIONS)}"}
-    )
-    faithful: bool = field(
-        default=False,
-        metadata={"help": "write a number or a capitalized name only if the document holds it"},
-    )
-    diversity: float = field(
-        default=0.0,
-        metadata={"help": "a beam's child of rank r loses r times this"},
-    )
-    init_model: str = field(
-        default="", metadata={"help": "a model folder to fine-tune; it sets the model's sizes"}
-    )
-    freeze_embeddings: bool = field(
-        default=False, metadata={"help": "do not train the token embeddings of --init-model"}
-    )
-    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
-    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
 
 
 @register_task("pointer_generator", dataclass=PointerGeneratorConfig)

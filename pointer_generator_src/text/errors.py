@@ -47,3 +47,8 @@ def require_extra(name: str) -> Iterator[None]:
             f"this needs {error.name}, from an optional extra; in the checkout, run "
             f"pip install '.[{name}]'"
         ) from None
+
+
+def flag(name: str) -> str:
+    """How an option is spelt on a command line."""
+    return "--" + name.replace("_", "-")

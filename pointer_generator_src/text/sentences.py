@@ -1,5 +1,6 @@
 """Sentence boundaries, with character offsets."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import sentencex
 from .tokenizers import Span, Tokenizer
 
 _WINDOW = 16_000  # characters; on some texts, the library's time grows with their square
+_ODD_SPACE = re.compile(r"[^\S \n\r]")  # it can crash on one, such as a no-break space
 
 
 class Sentence(NamedTuple):
@@ -20,7 +22,8 @@ def _starts(text: str) -> Iterator[int]:
     """Where each sentence but the first starts. English rules serve for every script."""
     offset = 0
     while True:
-        found = sentencex.get_sentence_boundaries("en", text[offset : offset + _WINDOW])
+        window = _ODD_SPACE.sub(" ", text[offset : offset + _WINDOW])
+        found = sentencex.get_sentence_boundaries("en", window)
         starts = [offset + sentence["start_index"] for sentence in found[1:]]
         if offset + _WINDOW >= len(text):
             yield from starts

@@ -54,6 +54,7 @@ def test_markers_name_first_positions_with_any_vocabulary_format(script, vocab):
         "a Bob\r\nb\r\n",
         "a Bob\nb",
         "a Bob\rb\r",
+        "a Bob\rb",
         *(f"a{space}Bob\nb\n" for space in "\r\xa0\u3000\u2028\x85\f"),
     ],
 )
@@ -163,3 +164,11 @@ def test_the_scripts_import_no_torch(name):
         and "torch" not in imported
         and "numpy" not in imported
     )
+
+
+def test_empty_lines_at_the_end_of_one_file_are_no_mismatch(script, tmp_path):
+    script("pre", PAIR, source="a\nb\n\n\n", target="b\na\n")
+    assert [(tmp_path / name).read_text() for name in ("source.out", "target.out")] == [
+        "a\nb\n",
+        "b\na\n",
+    ]

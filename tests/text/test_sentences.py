@@ -10,6 +10,7 @@ from pointer_generator_src.text.tokenizers import PieceTokenizer, Tokenizer, Wor
 from pointer_generator_src.text.words import rouge_1, rouge_l
 
 PARTS = ["Ann", "won", "Mr.", ".", "!", " ", " ", "\n\n", "(", '"', "研究", "。", "😀", "3.5"]
+PARTS += ["plan B\xa0. Puis", "\u3000"]
 TOKENIZERS = [Tokenizer(), WordTokenizer(), PieceTokenizer.train(["Anna wins 35"], 20)]
 
 

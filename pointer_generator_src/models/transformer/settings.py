@@ -4,7 +4,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..kernels import ACTIVATIONS
-from ..settings import flag, read_flags, require_range
+from ...text.errors import flag
+from ..settings import read_flags, require_range
 
 # fairseq's example crashes with each of these, or hands the work to another attention library.
 _UNSUPPORTED = (
