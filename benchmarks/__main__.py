@@ -72,6 +72,8 @@ def main() -> None:
     for name in set(args.only or ()) - parts.keys():
         parser.error(f"{name} is not one of {', '.join(parts)}")
     logging.basicConfig(level=logging.WARNING)  # or fairseq turns on debug output
+    if args.keep:
+        args.keep.mkdir(parents=True, exist_ok=True)
     describe_machine()
     for name in args.only or parts:
         with tempfile.TemporaryDirectory() as folder:

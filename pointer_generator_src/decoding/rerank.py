@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..text.codec import Codec, Source
-from ..text.words import ngrams, plain_words
+from ..text.words import ngrams
 from .beams import Hypothesis
 
 # There are exponentially many combinations, so only this many go on from each sentence. With five
@@ -43,9 +43,11 @@ def rerank(sentences: Sequence[Sequence[Candidate]], width: int = WIDTH) -> tupl
 def choose_rewrites(
     sentences: Sequence[tuple[Source, list[Hypothesis]]], codec: Codec
 ) -> list[Hypothesis]:
-    """Words are compared, not ids, as each sentence has markers of its own."""
-    candidates = [
-        [Candidate(plain_words(codec.decode(beam.tokens, source)), beam.score) for beam in beams]
-        for source, beams in sentences
-    ]
+    """Tokens are compared, not ids, as each sentence has markers of its own."""
+
+    def candidate(beam: Hypothesis, source: Source) -> Candidate:
+        tokens = codec.restore(beam.tokens, source)
+        return Candidate([token.lower() for token in tokens if token], beam.score)
+
+    candidates = [[candidate(beam, source) for beam in beams] for source, beams in sentences]
     return [beams[index] for (_, beams), index in zip(sentences, rerank(candidates), strict=True)]

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import combinations, groupby
 
 import regex
 from nltk.stem.porter import PorterStemmer
@@ -64,15 +64,18 @@ def skip_bigram_f1(hypothesis: Sequence[str], reference: Sequence[str], skip: in
     Like the Perl script behind published scores, it leaves out the last single word.
     """
 
-    def units(words: Sequence[str]) -> Counter[tuple[str, ...]]:
-        counts: Counter[tuple[str, ...]] = Counter((word,) for word in words[:-1] or words)
-        for gap in range(1, min(skip + 2, len(words))):
-            counts.update(zip(words, words[gap:], strict=False))
-        return counts
+    shared = set(hypothesis) & set(reference)
 
-    ours, theirs = units(hypothesis), units(reference)
+    def units(words: Sequence[str]) -> tuple[Counter[tuple[str, ...]], int]:
+        """Those that the other side could have too, and how many there are in all."""
+        singles, places = words[:-1] or words, [p for p in enumerate(words) if p[1] in shared]
+        counts: Counter[tuple[str, ...]] = Counter((word,) for word in singles if word in shared)
+        counts.update((a, b) for (i, a), (j, b) in combinations(places, 2) if j - i - 1 <= skip)
+        return counts, len(singles) + sum(min(skip + 1, after) for after in range(len(words)))
+
+    (ours, written), (theirs, wanted) = units(hypothesis), units(reference)
     matched = (ours & theirs).total()
-    return _f1(matched / ours.total(), matched / theirs.total()) if matched else 0.0
+    return _f1(matched / written, matched / wanted) if matched else 0.0
 
 
 _OWN: dict[str, Callable[[Sequence[str], Sequence[str]], float]] = {

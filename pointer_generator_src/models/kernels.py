@@ -37,6 +37,9 @@ _POST_OPERATIONS = {
 }
 _TYPICAL_ROWS = 192  # oneDNN wants a hint to choose a layout; any number of rows works after it
 _FEW_ROWS = 512
+# oneDNN compiles and keeps a kernel for each number of rows. With small weights that costs more than
+# the product, so their rows are rounded up.
+_SMALL_WEIGHTS, _ROW_STEP = 2**17, 32
 _WORTH_A_KERNEL = 2**26  # multiplications that repay the compiling of a kernel for their shape
 
 # torch plans to remove these tensors. If it does, `_works` notices, and int8 is not offered.
@@ -53,8 +56,14 @@ def _packed(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
     product = torch.ops.mkldnn._linear_pointwise.default
     (operation, algorithm), dtype = _POST_OPERATIONS[activation], weight.dtype
+    small = weight.numel() <= _SMALL_WEIGHTS
 
     def kernel(x: Tensor) -> Tensor:
+        rows = x.numel() // x.size(-1)
+        if small and rows > 2 * _ROW_STEP and rows % _ROW_STEP:
+            padded = F.pad(x.reshape(rows, -1), (0, 0, 0, -rows % _ROW_STEP))
+            y = product(padded.to(dtype), packed, bias, operation, [], algorithm)
+            return y[:rows].unflatten(0, x.shape[:-1])
         return product(x.to(dtype), packed, bias, operation, [], algorithm)
 
     if x86_vector_bits() > 256:
