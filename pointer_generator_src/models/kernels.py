@@ -37,8 +37,8 @@ _POST_OPERATIONS = {
 }
 _TYPICAL_ROWS = 192  # oneDNN wants a hint to choose a layout; any number of rows works after it
 _FEW_ROWS = 512
-# oneDNN compiles and keeps a kernel for each number of rows. With small weights that costs more than
-# the product, so their rows are rounded up.
+# oneDNN compiles and keeps a kernel for each number of rows. With small weights that costs more
+# than the product, so their rows are rounded up.
 _SMALL_WEIGHTS, _ROW_STEP = 2**17, 32
 _WORTH_A_KERNEL = 2**26  # multiplications that repay the compiling of a kernel for their shape
 

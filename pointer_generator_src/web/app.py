@@ -84,7 +84,7 @@ def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None)
         },
     )
     async def summarize(
-        body: Annotated[schema.Request | list[str], Body()], request: Request
+        body: Annotated[schema.Request | schema.Texts, Body()], request: Request
     ) -> Response:
         """One text gets an object, and a list gets a list in the same order."""
         options = {"text": body} if isinstance(body, list) else body.model_dump(exclude_none=True)

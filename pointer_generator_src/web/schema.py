@@ -1,8 +1,9 @@
 """What the API takes and gives, and its limits."""
 
-from typing import Any
+from itertools import islice
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..decoding.options import MAX_SENTENCES
 
@@ -13,13 +14,17 @@ MAX_BEAM = 32
 QUEUED_TEXTS = 2000
 QUEUED_BYTES = 4 * MAX_BODY_BYTES  # of all the requests that have not been answered
 
+# Without these two guards, a body of millions of wrong entries would get an error made for each.
+Texts = Annotated[list[str], Field(fail_fast=True)]
+_MOST_KEYS = 100
+
 
 class Request(BaseModel):
     """An option that is left out, or null, keeps the model's own value."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    text: str | list[str] = Field(description="one document, or a list of them")
+    text: str | Texts = Field(description="one document, or a list of them")
     beam: int | None = Field(None, ge=1, le=MAX_BEAM)
     min_length: int | None = Field(None, ge=0, description="in the model's tokens")
     max_length: int | None = Field(None, ge=0, description="in the model's tokens")
@@ -30,6 +35,11 @@ class Request(BaseModel):
     sentences: int | None = Field(None, ge=0, le=MAX_SENTENCES, description="for a rewriter")
     rewrite: bool | None = Field(None, description="for a rewriter")
     rerank: bool | None = Field(None, description="for a rewriter")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _first_keys(cls, body: Any) -> Any:
+        return dict(islice(body.items(), _MOST_KEYS)) if isinstance(body, dict) else body
 
 
 class Problem(BaseModel):

@@ -69,6 +69,7 @@ def test_it_describes_itself(server, work):
     [
         ({"txt": "Secret"}, JSON, 422, "text"),
         ({"text": ["Secret", 3]}, JSON, 422, "a list of strings"),
+        ([0] * 5_000_000, JSON, 422, "a list of strings"),
         ({"text": "Secret", "bean": 2}, JSON, 422, "bean"),
         ({"text": "Secret", "\ud800": 2}, JSON, 422, ""),
         ({"text": "Secret", "beam": 33}, JSON, 422, "beam"),
@@ -87,7 +88,7 @@ def test_it_describes_itself(server, work):
         ({"text": "Secret"}, {"Content-Type": "text/plain"}, 415, "Content-Type"),
         ({"text": "Secret"}, {**JSON, "Host": "elsewhere.test"}, 400, "--allow-host"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_bad_request_gets_a_reason_and_not_its_text(server, body, headers, status, reason):
     found, answer = ask(server.port, body, headers=headers)

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..kernels import ACTIVATIONS
 from ...text.errors import flag
+from ..kernels import ACTIVATIONS
 from ..settings import read_flags, require_range
 
 # fairseq's example crashes with each of these, or hands the work to another attention library.
