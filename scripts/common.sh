@@ -39,7 +39,8 @@ lock_work() {
   mkdir -p "$work"
   command -v flock >/dev/null || return 0
   exec 9>>"$work/.$1.lock"
-  flock --nonblock --conflict-exit-code 75 9 2>/dev/null || (($? != 75)) ||
+  # Processes that were just killed take a moment to go.
+  flock --wait 3 --conflict-exit-code 75 9 2>/dev/null || (($? != 75)) ||
     fail "another run is working in $work; wait for it, or stop it"
 }
 

@@ -17,5 +17,5 @@ ruff check .
 ruff format --check --quiet .
 shellcheck --external-sources scripts/*.sh scripts/presets/*.sh .ci/run
 mypy
-lint-imports --no-cache
+lint-imports --no-cache --no-logo
 pytest -q -rs "$@"
