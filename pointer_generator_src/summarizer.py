@@ -217,4 +217,5 @@ def _texts(documents: Document | Iterable[Document]) -> Iterator[str]:
                     f"document {number} has half a character (a lone surrogate) at offset "
                     f"{error.start}; decode it again from its bytes"
                 ) from None
-            yield document
+            # A byte order mark is no part of the first word. A space keeps the offsets.
+            yield f" {document[1:]}" if document.startswith("\ufeff") else document

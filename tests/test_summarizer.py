@@ -45,7 +45,7 @@ def test_it_agrees_with_the_recipe_whatever_the_batch(summarizer, documents, wor
 
 
 def test_provenance_points_into_the_raw_text(summarizer):
-    document = f"\n  A spokesman for 😀 declined to comment.\r\n\r\n{SIGNING}"
+    document = f"\ufeff\n  A spokesman for 😀 declined to comment.\r\n\r\n{SIGNING}"
     result = summarizer.summarize(document)
     assert result.summary == "McKenzie sign Łukasz O'Neill in a £8.8m deal."
     assert (result.truncated, result.read) == (False, len(document))
@@ -64,6 +64,10 @@ def test_empty_and_huge_documents_keep_their_places(summarizer):
     assert [bool(result.summary) for result in results] == [False, True, True, False, True]
     assert [result.truncated for result in results] == [False, False, True, False, True]
     assert 0 < results[2].read < 1000 and summarizer.summarize([]) == []
+
+
+def test_a_byte_order_mark_is_no_word(summarizer):
+    assert summarizer.summarize(f"\ufeff{SIGNING}") == summarizer.summarize(f" {SIGNING}")
 
 
 def test_streaming_reads_only_a_window_ahead(summarizer):

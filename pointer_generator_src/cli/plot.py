@@ -24,7 +24,8 @@ def plot(args: argparse.Namespace) -> None:
             curves = read_curves(lines)
         if not curves:
             raise InputError(f"{path} holds no update; give what fairseq-train printed")
-        name = path.resolve().parent.name
+        folder = path.resolve().parent
+        name = (folder.parent if folder.name == "checkpoints" else folder).name
         runs[str(path) if name in runs else name] = curves
     with atomic_output(args.out) as output:
         output.buffer.write(draw(runs, kind))

@@ -2,6 +2,7 @@
 
 import argparse
 import ipaddress
+import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -33,6 +34,14 @@ def serve(args: argparse.Namespace) -> None:
         import fastapi  # noqa: F401
         import uvicorn
 
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: Any) -> None:
+            if self.should_exit:  # a search cannot be interrupted, and there is nothing to save
+                os._exit(128 + sig)
+            if self.server_state.tasks:
+                warn("finishing the open requests; press Ctrl-C again to quit now")
+            super().handle_exit(sig, frame)
+
     with _listen(args.host, args.port) as listener:  # before the slow loading of a model
         with slow_imports():
             from ..summarizer import Summarizer
@@ -52,12 +61,11 @@ def serve(args: argparse.Namespace) -> None:
             warn("anyone who can reach this machine can use the model; there is no password")
         folder = args.model.resolve()
         name = folder.parent.name if folder.name == "model" else folder.name  # as in WORK/model
-        checked = set(map(str.lower, hosts)) if local or args.allow_host else None
-        app = create_app(summarizer, name, checked)
+        app = create_app(summarizer, name, hosts if local or args.allow_host else None)
         print(f"serving http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
         # An access log would hold any text that was put in a URL by mistake.
         config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
-        uvicorn.Server(config).run([listener])
+        Server(config).run([listener])
 
 
 def add_commands(commands: Any) -> None:

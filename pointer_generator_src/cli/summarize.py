@@ -76,6 +76,8 @@ def summarize(args: argparse.Namespace) -> None:
     for path in args.files:  # before the slow loading of a model
         if path != STANDARD_INPUT and path.stat() and path.is_dir():
             raise InputError(f"{path} is a folder; name the files in it, as in {path}/*.txt")
+    if args.html and args.html.suffix.lower() not in (".html", ".htm"):  # as in --html *.txt
+        raise InputError(f"--html would write over {args.html}; give it a name that ends in .html")
     refuse_overwriting(args.files, [args.out, args.html])
 
     truncated = 0

@@ -48,7 +48,8 @@ def _explain(error: RequestValidationError) -> str:
     """FastAPI's own answer would quote the texts, and list each form that the body could have."""
     first = error.errors()[0]
     if first["type"] == "json_invalid":
-        return f"the body is not valid JSON at character {first['loc'][1]}: {first['ctx']['error']}"
+        reason = first["ctx"]["error"].removesuffix(" at")
+        return f"the body is not valid JSON: {reason} at character {first['loc'][1]}"
     if isinstance(error.body, dict) and first["loc"][2:] and first["loc"][2] != "text":
         return f"{first['loc'][2]!s:.40}: {first['msg'].lower()}; /openapi.json lists the options"
     return 'send {"text": ...} with a string or a list of strings, or a bare list of strings'

@@ -28,10 +28,17 @@ def _too_large() -> JSONResponse:
     return problem(413, f"a request may have at most {schema.MAX_BODY_BYTES:,} bytes; split it")
 
 
+def _name(host: str) -> str:
+    """Without a port or brackets. A bare IPv6 address has several colons and no port."""
+    has_port = host.count(":") == 1 or "]:" in host
+    return (host.rsplit(":", 1)[0] if has_port else host).strip("[]").lower()
+
+
 class Gate:
     def __init__(self, app: ASGIApp, hosts: Collection[str] | None) -> None:
         """With `hosts`, a site that points its own name at this machine cannot use the model."""
-        self.app, self.hosts, self.held = app, hosts, 0
+        self.app, self.held = app, 0
+        self.hosts = None if hosts is None else set(map(_name, hosts))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -68,9 +75,7 @@ class Gate:
 
     def _check_headers(self, scope: Scope) -> JSONResponse | None:
         headers = Headers(scope=scope)
-        host = headers.get("host", "").lower()
-        name = host if host.endswith("]") else host.rsplit(":", 1)[0]
-        if self.hosts is not None and name.strip("[]") not in self.hosts:
+        if self.hosts is not None and _name(headers.get("host", "")) not in self.hosts:
             return problem(
                 400, "this server answers only to localhost; add names with --allow-host"
             )

@@ -78,6 +78,7 @@ def test_user_dir(pgsum):
         ("summarize one --model lead --encoding nonsense", "--encoding"),
         ("summarize one --model nowhere --device gpu7", "cannot use the device"),
         ("summarize one", "--model"),
+        ("summarize --model lead --html one two", "would write over one"),
         ("score --hypotheses one --references two", "one has 1 lines but two has 2"),
         (
             "score --hypotheses one --references one --documents two",

@@ -23,6 +23,7 @@ def server(work, tmp_path_factory):
     assert subprocess.check_output([*pgsum, "user-dir"], **place).startswith(str(folder.resolve()))
 
     command = [*pgsum, "serve", "--model", work / "model", "--port", "0"]
+    command += ["--allow-host", "Proxy.test:8443"]
     with (
         open(folder / "log", "w") as log,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, **place) as process,

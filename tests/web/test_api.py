@@ -56,6 +56,8 @@ def test_options_and_empty_input(server):
 def test_it_describes_itself(server, work):
     assert server.url.startswith("http://127.0.0.1:")
     assert ask(server.port, path="/api/health") == (200, {"status": "ok", "waiting": 0})
+    for host in ("proxy.test", "PROXY.test:8443", "[::1]:80", "localhost"):
+        assert ask(server.port, path="/api/health", headers={"Host": host})[0] == 200
     model = ask(server.port, path="/api/model")[1]
     assert (model["name"], model["limits"]["characters"]) == (work.name, schema.MAX_CHARACTERS)
     assert (

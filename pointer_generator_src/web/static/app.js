@@ -50,7 +50,7 @@ function describe() {
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
   const reads = model.reads_tokens
     ? `reads the first ${counted(model.reads_tokens, "token")}`
-    : "reads the whole text, then rewrites its best sentences";
+    : `reads the whole text, then ${model.search.rewrite ? "rewrites" : "copies"} its best sentences`;
   byId("model").textContent = [
     model.name,
     `${FAMILIES[model.architecture.split("_")[0]]}, ${compact.format(model.parameters)} parameters`,
@@ -121,8 +121,9 @@ function upload(file) {
   const reader = new FileReader(); // it reads UTF-8, and UTF-16 by its byte order mark
   reader.onerror = () => say(`${file.name} could not be read.`, true);
   reader.onload = () => {
+    if (!reader.result.trim()) return say(`${file.name} is empty.`, true);
     if (!/[\0\ufffd]/.test(reader.result)) return fill(reader.result);
-    say(`${file.name} is not plain UTF-8 or UTF-16 text. Save it as UTF-8, or paste its text.`, true);
+    say(`${file.name} has bytes that are not text, or garbled letters. Save it as UTF-8, or paste it.`, true);
   };
   reader.readAsText(file);
 }
@@ -144,7 +145,10 @@ text.addEventListener("input", () => {
 text.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) summarize();
 });
-text.addEventListener("drop", (event) => {
+document.addEventListener("dragover", (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+});
+document.addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
   upload(event.dataTransfer.files[0]);

@@ -59,7 +59,8 @@ function summaryView(result, point) {
     words.push({ word, node });
   }
   box.addEventListener("keydown", (event) => {
-    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    const right = getComputedStyle(box).direction === "rtl" ? -1 : 1;
+    const step = { ArrowRight: right, ArrowLeft: -right }[event.key];
     if (step) words[words.findIndex(({ node }) => node === event.target) + step]?.node.focus();
   });
   if (!result.summary) box.append(element("span", "quiet", "The summary is empty."));
