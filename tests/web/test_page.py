@@ -1,5 +1,6 @@
 """The page, in headless Chromium."""
 
+import json
 import os
 import shutil
 
@@ -12,7 +13,13 @@ from ..files import write_lines
 from .serving import FLOOD, SUMMARY
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>&amp;</b>"
-ASIDE = "Last year a similar case in 𠀀研 cost 😀."
+ASIDE = "😀𠀀研究"
+BEFORE_LIT = """box => {
+  const range = new Range();
+  range.setStart(box, 0);
+  range.setEndBefore(box.querySelector(".lit"));
+  return range.toString();
+}"""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -47,22 +54,33 @@ def summarize(page, text):
     page.get_by_role("button", name="Summarize").click()
 
 
-def check_sources(view, text):
+def answer_for(page):
+    with page.expect_response("**/summarize") as response:
+        page.get_by_role("button", name="Summarize").click()
+    return response.value.json()
+
+
+def check_sources(view, text, result):
+    """Each copied word lights itself, at the very place that Python's offsets mean."""
     assert view.locator(".source").text_content() == text
-    for name in ("Rokemi", "4,210"):
-        view.locator(".word", has_text=name).hover()
-        expect(view.locator(".source .lit")).to_have_text(name)
-        before = "box => { let n = box.querySelector('.lit'), s = ''; while (n = n.previousSibling) s = n.textContent + s; return s }"  # noqa: E501
-        assert view.locator(".source").evaluate(before) == text[: text.index(name)]
+    assert view.locator(".summary").text_content() == result["summary"]
+    copied = {index: word for index, word in enumerate(result["words"]) if word["source"]}
+    assert any(word["source"][0] > len(ASIDE) for word in copied.values())
+    for index, word in copied.items():
+        view.locator(".word").nth(index).hover()
+        expect(view.locator(".source .lit")).to_have_text(word["text"])
+        assert view.locator(".source").evaluate(BEFORE_LIT) == text[: word["source"][0]]
 
 
 def test_pasting_hovering_and_copying(page):
     expect(page.get_by_text("will appear here")).to_be_visible()
     text = f"{ASIDE}\n\n{FLOOD}"
-    summarize(page, text)
+    page.get_by_label("Your text").fill(text)
     expect(page.locator("#count")).to_have_text(f"{len(text)} of 2,000,000 characters")
-    expect(page.locator(".summary")).to_have_text(SUMMARY)
-    check_sources(page, text)
+    check_sources(page, text, answer_for(page))
+    summarize(page, FLOOD)
+    expect(page.locator(".source")).to_have_text(FLOOD)
+    page.locator(".word", has_text="Rokemi").hover()
     shade = "word => getComputedStyle(word).backgroundColor"
     page.mouse.move(0, 0)
     expect(page.locator(".lit")).to_have_count(0)
@@ -88,8 +106,7 @@ def test_uploading(page, tmp_path, encoding):
         page.get_by_role("button", name="Upload").click()
     chooser.value.set_files(tmp_path / "a.txt")
     expect(page.locator("#text")).to_have_value(f"{ASIDE}\n{FLOOD}")
-    page.get_by_role("button", name="Summarize").click()
-    check_sources(page, f"{ASIDE}\n{FLOOD}")
+    check_sources(page, f"{ASIDE}\n{FLOOD}", answer_for(page))
 
 
 def test_by_keyboard_on_a_phone_with_options(page):
@@ -142,10 +159,11 @@ def test_busy_and_error_states(page, tmp_path):
 def test_the_standalone_page(page, work, tmp_path, capsys):
     texts = [f"{ASIDE} {FLOOD}", f"<!-- {MARKUP} $style", "", *["More came."] * 100]
     path, report = write_lines(tmp_path / "a", texts), tmp_path / "a.html"
-    main(["summarize", str(path), "--lines", f"--model={work}/model", f"--html={report}"])
-    assert len(capsys.readouterr().out.splitlines()) == len(texts)
+    main(["summarize", str(path), "--lines", "--json", f"--model={work}/model", f"--html={report}"])
+    results = list(map(json.loads, capsys.readouterr().out.splitlines()))
+    assert len(results) == len(texts)
     page.goto(report.as_uri())
-    check_sources(page.locator(".result").first, texts[0])
+    check_sources(page.locator(".result").first, texts[0], results[0])
     assert (
         page.locator(".result").first.evaluate("node => getComputedStyle(node).display") == "grid"
     )
