@@ -34,9 +34,11 @@ def _rewards(output: str) -> list[tuple[str, ...]]:
     return re.findall(r"\| reward (\S+) \| sentences (\S+) \| right_length (\S+)", output)
 
 
-def _print_rewards(title: str, trained: str, work: Path) -> None:
-    untrained = run_stage("train", f"PRESET=rewriter-tiny {UNTRAINED_STOP}", work).output
-    best = max(_rewards(trained), key=lambda row: float(row[0]))
+def _print_rewards(title: str, work: Path) -> None:
+    best = max(_rewards((work / "train.log").read_text()), key=lambda row: float(row[0]))
+    run_stage("train", f"PRESET=rewriter-tiny {UNTRAINED_STOP}", work)
+    phase = (work / "checkpoints" / "phase").read_text().strip()
+    untrained = (work / "checkpoints" / phase / "train.log").read_text()
     header = ("", "reward", "sentences", "right length, %")
     print_table(title, [header, ("before", *_rewards(untrained)[-1]), ("after", *best)])
 
@@ -56,7 +58,7 @@ def time_generated(folder: Path) -> None:
     print(f"\nrewriter-tiny took {done.seconds:.0f} s")
     for late, found in exact.items():
         print(f"names {'past' if late else 'within'} 2,000 tokens: {sum(found)} of {len(found)}")
-    _print_rewards("Validation on the generated task", done.output, work)
+    _print_rewards("Validation on the generated task", work)
 
 
 def compare_stages(folder: Path, corpus: Path) -> None:
@@ -79,12 +81,12 @@ def compare_stages(folder: Path, corpus: Path) -> None:
     run_stage("xsum", "PRESET=rewriter-tiny REINFORCE_UPDATES=0", corpus, work)
     measure("extract", work / "model", "--no-rewrite")
     measure("rewrite", work / "model", *greedy)
-    trained = run_stage("train", "PRESET=rewriter-tiny", work).output
+    run_stage("train", "PRESET=rewriter-tiny", work)
     measure("reinforce, not rewritten", work / "model", "--no-rewrite")
     measure("reinforce", work / "model", *greedy)
     measure("rerank", work / "model")
     print_table(f"rewriter-tiny on {corpus.name}, test set", rows)
-    _print_rewards(f"Validation on {corpus.name}", trained, work)
+    _print_rewards(f"Validation on {corpus.name}", work)
 
 
 def _random_models(corpus: Path, device: str, precision: str) -> tuple[Summarizer, Summarizer]:
