@@ -30,8 +30,9 @@ UNTRAINED_STOP = "REINFORCE_UPDATES=1 REINFORCE_LEARNING_RATE=1e-12"
 ROUGES = ("rouge1", "rouge2", "rougeLsum", "repeated_3grams")
 
 
-def _rewards(output: str) -> list[tuple[str, ...]]:
-    return re.findall(r"\| reward (\S+) \| sentences (\S+) \| right_length (\S+)", output)
+def _rewards(log: str) -> list[tuple[str, ...]]:
+    """Those of validation alone."""
+    return re.findall(r"valid on .*\| reward (\S+) \| sentences (\S+) \| right_length (\S+)", log)
 
 
 def _print_rewards(title: str, work: Path) -> None:
