@@ -2,7 +2,7 @@
 # One run of fairseq-train within the training stage. It is sourced by train.sh.
 
 : "${work:?}"
-logs=()
+logs=() start='' # never the environment's
 [[ $TENSORBOARD == no ]] || "$PYTHON" -c 'import tensorboard' 2>/dev/null ||
   fail "TensorBoard is not installed; run pip install tensorboard"
 
@@ -22,7 +22,7 @@ train_phase() {
     --max-update "$updates" --num-workers $((${gpus:?} > 0)) --log-format simple --log-interval 50
   )
   [[ $TENSORBOARD == no ]] || command+=(--tensorboard-logdir "$work/tensorboard/${folder##*/}")
-  local from=${start:-}
+  local from=$start
   [[ -z $from || ${hours:?} == 0 ]] || from=$folder/start.weights
   command+=(${from:+--finetune-from-model "$from"} "${@:3}")
   if stamp_matches "$work/checkpoints/stamp" "${stamp:?}" &&
@@ -35,7 +35,7 @@ train_phase() {
     rm -f "$folder/finished"
     forget_summaries
     repair_checkpoints "$folder"
-    [[ $from == "${start:-}" ]] || copy_without_clock "$start" "$from"
+    [[ $from == "$start" ]] || copy_without_clock "$start" "$from"
     [[ $hours == 0 ]] || limit="at most $limit or $MINUTES minutes"
     echo "training for $limit in ${world_size:?} process(es); the log is $work/train.log"
     [[ $hours != 0 ]] || ((gpus > 0 || updates * BATCHES_PER_UPDATE < 100000)) ||
