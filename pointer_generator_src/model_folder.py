@@ -5,12 +5,14 @@ docs/model-folder.md describes the format.
 
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from fairseq.data import Dictionary
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
@@ -21,8 +23,9 @@ from .models.checkpoints import read_checkpoint
 from .models.family import PointerModel
 from .models.rewriter.extractor import NAME as EXTRACTOR
 from .models.rewriter.extractor import ExtractorSettings, SentenceExtractor
+from .text.conventions import Conventions
 from .text.errors import InputError
-from .text.files import atomic_folder
+from .text.outputs import output_folder
 from .text.saved import load_tokenizer
 from .text.tokenizers import Tokenizer
 
@@ -38,13 +41,16 @@ class ModelFolder:
     tokenizer: Tokenizer
     search: SearchOptions
     extractor: SentenceExtractor | None = None  # with one, `model` rewrites single sentences
+    conventions: Conventions = field(default_factory=Conventions)
 
     def __post_init__(self) -> None:
         if self.extractor is None:
             self.search.refuse_extracting()
 
-    def save(self, path: Path) -> None:
-        with atomic_folder(path, is_model_folder, _OPTIONAL_FILES) as folder:
+    def save(self, path: Path, overwrite: bool = False) -> None:
+        if path.is_file() or (path.is_dir() and any(path.iterdir()) and not is_model_folder(path)):
+            raise InputError(f"{path} exists and is not a model folder; choose another name")
+        with output_folder(path, overwrite, _OPTIONAL_FILES) as folder:
             _write_weights(self.model, folder / WEIGHTS)
             if self.extractor:
                 _write_weights(self.extractor, folder / EXTRACTOR_WEIGHTS)
@@ -59,6 +65,10 @@ class ModelFolder:
                 "search": {name: getattr(self.search, name) for name in USER_OPTIONS},
                 "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
             }
+            if self.search.stopping != SearchOptions.stopping:
+                settings["stopping"] = self.search.stopping
+            if self.conventions != Conventions():
+                settings["conventions"] = asdict(self.conventions)
             (folder / SETTINGS).write_text(json.dumps(settings, indent=2) + "\n")
 
     @classmethod
@@ -102,11 +112,19 @@ class ModelFolder:
                 )
         except InputError as error:
             raise _damaged(path, str(error)) from None
-        return cls(model, load_tokenizer(path), SearchOptions(**settings["search"]), extractor)
+        stopping = settings.get("stopping", SearchOptions.stopping)
+        search = SearchOptions(**settings["search"], stopping=stopping).as_defaults()
+        conventions = Conventions(**settings.get("conventions", {}))
+        return cls(model, load_tokenizer(path), search, extractor, conventions)
 
     @classmethod
     def from_checkpoint(
-        cls, checkpoint: Path, data: Path, search: SearchOptions, extractor: Path | None = None
+        cls,
+        checkpoint: Path,
+        data: Path,
+        search: SearchOptions,
+        extractor: Path | None = None,
+        averaged_with: Sequence[Path] = (),
     ) -> "ModelFolder":
         """`data` is the binarized folder that the checkpoints were trained on."""
         dictionaries = [Dictionary.load(str(file)) for file in sorted(data.glob("dict.*.txt"))]
@@ -114,13 +132,31 @@ class ModelFolder:
             raise InputError(
                 f"{data} holds no dict.*.txt; give the --destdir of fairseq-preprocess"
             )
-        model = read_checkpoint(
-            checkpoint, data, dictionaries, tuple(FAMILIES), "a pointer-generator"
+        read = partial(
+            read_checkpoint,
+            data=data,
+            dictionaries=dictionaries,
+            families=tuple(FAMILIES),
+            kind="a pointer-generator",
         )
+        model = read(checkpoint)
+        for count, path in enumerate(averaged_with, 2):
+            _average_(model, read(path), count, path)
         picker = None
         if extractor:
             picker = read_checkpoint(extractor, data, dictionaries, (EXTRACTOR,), "an extractor")
-        return cls(model, load_tokenizer(data), search, picker)
+        return cls(model, load_tokenizer(data), search, picker, Conventions.load(data))
+
+
+@torch.no_grad()
+def _average_(mean: PointerModel, model: PointerModel, count: int, path: Path) -> None:
+    """Take the model from `path`, which is number `count`, into the mean of those before it."""
+    if model.settings != mean.settings:
+        raise InputError(
+            f"{path} has other settings than the first; average checkpoints of one run"
+        )
+    for ours, theirs in zip(mean.parameters(), model.parameters(), strict=True):
+        ours.lerp_(theirs, 1 / count)
 
 
 def assemble(settings: Any, dictionary: Dictionary, weights: dict[str, Tensor]) -> PointerModel:

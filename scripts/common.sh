@@ -17,7 +17,12 @@ fi
 # A pointer_generator_src in the current folder, such as the example's, must not shadow ours.
 export PYTHONSAFEPATH=1 PYTHONUTF8=1
 
+# A stage runs under a process that, when it is told to stop, stops all that the stage has started.
+[[ -n ${PGSUM_SUPERVISED:-} ]] ||
+  PGSUM_SUPERVISED=yes exec "$PYTHON" -m pointer_generator_src.recipes supervise "$BASH" "$0" "$@"
+
 # Every command comes from the one Python, whatever is on PATH.
+bookkeeping() { "$PYTHON" -m pointer_generator_src.recipes "$@"; }
 pgsum() { "$PYTHON" -m pointer_generator_src.cli "$@"; }
 preprocess.py() { "$PYTHON" -m pointer_generator_src.text.preprocess "$@"; }
 postprocess.py() { "$PYTHON" -m pointer_generator_src.text.postprocess "$@"; }
@@ -36,7 +41,9 @@ use_work_folder() {
 # Takes the lock named $1 in $work until this stage and all that it started have ended. A second run
 # would write the same files. Without flock, or on a file system that has no locks, nothing is taken.
 lock_work() {
-  mkdir -p "$work"
+  if ! mkdir -p "$work" 2>/dev/null || [[ ! -w $work ]]; then
+    fail "cannot write to $work; choose a folder that you can write to"
+  fi
   command -v flock >/dev/null || return 0
   exec 9>>"$work/.$1.lock"
   # Processes that were just killed take a moment to go.
@@ -52,28 +59,37 @@ count_gpus() {
   fi
 }
 
+# For PRESET=auto. xsum makes 20,000 large updates, which only GPUs and a large corpus can use.
+choose_preset() {
+  local pairs words
+  read -r pairs words < <(wc -lw <"$1")
+  if ((pairs >= 100000 && words >= 30000000)) && (($(count_gpus) > 0)); then
+    PRESET=xsum
+  else
+    PRESET=small
+  fi
+}
+
 # A preset sets only what the environment has not. What it leaves out comes from `xsum`.
 load_preset() {
-  if [[ $PRESET == auto ]]; then
-    if (($(count_gpus) > 0)); then PRESET=xsum; else PRESET=small; fi
-  fi
   local file=$scripts/presets/$PRESET.sh
   [[ -f $file ]] || file=$PRESET
   [[ -f $file ]] || fail "PRESET=$PRESET is neither a file nor one of:" \
     "$(cd "$scripts/presets" && echo *.sh | sed 's/\.sh//g')"
   [[ $file == /* ]] || file=$PWD/$file
   preset_file=$file
+  [[ -n ${PGSUM_SETTINGS_SHOWN:-} ]] || bookkeeping show-settings "$PRESET" "$preset_file"
   # shellcheck source=/dev/null
   source "$preset_file"
   # shellcheck source=scripts/presets/xsum.sh
   source "$scripts/presets/xsum.sh"
 }
 
-# For the stages after the first: unless PRESET is set, they use the preset that it used.
+# For the stages after the first: unless PRESET names one, they use the preset that it used.
 open_work_folder() {
   use_work_folder "$1"
   [[ -f $prepared/stamp ]] || fail "$work holds no prepared data; run prepare.sh DATA WORK first"
-  : "${PRESET:=$(<"$prepared/preset")}"
+  [[ ${PRESET:-auto} != auto ]] || PRESET=$(<"$prepared/preset")
   load_preset
 }
 
@@ -100,7 +116,7 @@ choose_search() {
 # Copies a tokenizer's files from one folder to another.
 copy_tokenizer() {
   local name
-  for name in tokenizer.json pieces.model byte-pairs.json; do
+  for name in tokenizer.json pieces.model byte-pairs.json conventions.json; do
     [[ ! -f $1/$name ]] || cp "$1/$name" "$2"
   done
 }

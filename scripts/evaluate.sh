@@ -9,4 +9,4 @@ stamp_follows "$work/summaries.stamp" "$prepared/stamp" ||
   fail "$work holds no summaries of its prepared data; run generate.sh WORK first"
 
 pgsum score --hypotheses "$work/summaries.txt" --references "$prepared/bin/test.summary" \
-  --documents "$prepared/bin/test.document" --out "$work/scores.json"
+  --documents "$prepared/bin/test.document" --out "$work/scores.json" --overwrite

@@ -32,7 +32,7 @@ if ((REINFORCE_UPDATES > 0)); then
   supervised=$(best_checkpoint "$phase") frozen=$checkpoints/rewriter
   lengths=(--min-length "$MIN_LENGTH" --max-length "$MAX_LENGTH" --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE")
   # Other nodes reach fairseq-train sooner, and wait there for the first.
-  ((NODE_RANK > 0)) || pgsum export "$writer" --data "$prepared/bin" --out "$frozen" "${lengths[@]}"
+  ((NODE_RANK > 0)) || pgsum export "$writer" --data "$prepared/bin" --out "$frozen" --overwrite "${lengths[@]}"
   depends_on="$REINFORCE_LEARNING_RATE $writer_phase $UPDATES ${lengths[*]}"
   start=$supervised train_extractor reinforce "$REINFORCE_UPDATES" --lr "$REINFORCE_LEARNING_RATE" \
     --task sentence_reinforcement --rewriter "$frozen" --criterion actor_critic --learned-stop \

@@ -21,6 +21,7 @@ settings=(
   --batch-size "$BATCH_SIZE" --buffer-size $((BATCH_SIZE * 16)) "$@"
 )
 [[ $DIVERSITY == 0 ]] || settings+=(--diversity "$DIVERSITY")
+((MIN_LENGTH <= 1)) || settings+=(--fit-min-len)
 extracts=
 if [[ -f $prepared/bin/train.sentences ]]; then # fairseq's commands cannot run two models in turn
   [[ -f $work/model/extractor.safetensors && $work/model/settings.json -nt $checkpoint ]] ||

@@ -2,7 +2,7 @@
 # How a stage spreads over processes, GPUs and nodes. It is sourced after common.sh.
 # docs/scale.md describes the variables.
 
-: "${LAUNCHER:=local}" "${NODES:=1}" "${NODE_RANK:=0}" "${scripts:?}"
+: "${scripts:?}"
 
 # Sets $gpus and PROCESSES, both for this node, and $world_size. A local run starts at most $1.
 choose_processes() {

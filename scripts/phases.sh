@@ -54,6 +54,7 @@ train_phase() {
 # Draws the phases that this run went through, unless nothing has happened since it last did.
 draw_curves() {
   ((${#logs[@]})) || return 0
-  [[ -f $work/curves.png && -f $work/summaries.stamp ]] || pgsum plot "${logs[@]}" --out "$work/curves.png"
+  [[ -f $work/curves.png && -f $work/summaries.stamp ]] ||
+    pgsum plot "${logs[@]}" --out "$work/curves.png" --overwrite
   echo "the learning curves are in $work/curves.png"
 }

@@ -7,8 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 data=$1
 use_work_folder "$2"
 : "${PRESET:=xsum}"
-load_preset
-for name in "$prepared" "$work"/{summaries.txt,scores.json}; do
+[[ $PRESET == auto ]] || load_preset
+for name in "$prepared" "$work"/{summaries.txt,scores.json,curves.png}; do
   [[ ! -e $name || -f $prepared/stamp ]] ||
     fail "$name exists and is not ours to replace; choose another WORK"
 done
@@ -18,11 +18,15 @@ new=$work/.prepared.partial
 rm -rf "$new"
 trap 'rm -rf "$new"' EXIT
 
-pgsum read "$data" --out "$new/text" --seed "$SEED" \
+pgsum read "$data" --out "$new/text" --seed "${SEED:-1}" \
   ${MAX_TRAIN_PAIRS:+--max-train-pairs "$MAX_TRAIN_PAIRS"} \
   ${DOCUMENT_COLUMN:+--document-column "$DOCUMENT_COLUMN"} \
   ${SUMMARY_COLUMN:+--summary-column "$SUMMARY_COLUMN"} \
-  ${ENCODING:+--encoding "$ENCODING"} ${SPLITS:+--splits "$SPLITS"}
+  ${SHEET:+--sheet "$SHEET"} ${ENCODING:+--encoding "$ENCODING"} ${SPLITS:+--splits "$SPLITS"}
+if [[ $PRESET == auto ]]; then
+  choose_preset "$new/text/train.document"
+  load_preset
+fi
 
 settings=(
   --tokenizer "$TOKENIZER" --vocabulary-size "$VOCABULARY_SIZE" --min-count "$MIN_COUNT"
@@ -31,7 +35,10 @@ settings=(
 )
 [[ $DROP_UNSUPPORTED == no ]] || settings+=(--drop-unsupported)
 [[ $EXTRACT == no ]] || settings+=(--extract "$MAX_SENTENCES")
-stamp=$(cd "$new/text" && cksum {train,validation,test}.{document,summary} && echo "${settings[*]}")
+# The wide space that marks a paragraph's end counts as any other, so new line breaks alone redo nothing.
+stamp=$(for name in {train,validation,test}.{document,summary}; do
+  echo "$(LC_ALL=C sed $'s/\xe2\x80\x81/ /g' "$new/text/$name" | cksum) $name"
+done && echo "${settings[*]}")
 
 # The model to fine-tune is kept with the data, so that training needs no network.
 if [[ -n $INIT ]]; then

@@ -11,14 +11,16 @@ fail() {
 stamp=$(cksum pyproject.toml constraints.txt scripts/setup.sh && pwd)
 [[ ! -f .venv/stamp || $(<.venv/stamp) != "$stamp" ]] || ! .venv/bin/python -c '' 2>/dev/null || exit 0
 
-is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; }
+# fairseq does not import on Python 3.14, whose annotations work in another way.
+is_supported() { [[ $("$1" --version 2>&1) =~ ^Python\ 3\.1[123]\. ]]; }
 
-if ! .venv/bin/pip --version &>/dev/null; then
+if ! .venv/bin/pip --version &>/dev/null || ! is_supported .venv/bin/python; then
   python=
   for candidate in ${PYTHON:+"$PYTHON"} python3 python3.12 python3.11 python3.13; do
-    if [[ -z $python ]] && is_recent "$candidate"; then python=$candidate; fi
+    if [[ -z $python ]] && is_supported "$candidate"; then python=$candidate; fi
   done
-  [[ -n $python ]] || fail "Python 3.11 or later is needed; install it, or set PYTHON to its path"
+  [[ -n $python ]] ||
+    fail "Python 3.11, 3.12 or 3.13 is needed; install one, or set PYTHON to its path"
   command -v "${CXX:-c++}" >/dev/null ||
     fail "a C++ compiler is needed to build fairseq; install g++, or Xcode's command line tools"
   "$python" -m venv --clear .venv ||

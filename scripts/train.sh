@@ -128,7 +128,7 @@ stamp_matches "$checkpoints/phase" "$phase" || forget_summaries
 write_stamp "$checkpoints/phase" "$phase"
 
 rm -rf "$work"/.{model,curves.png}.*.partial # left by a run that was killed
-pgsum export "$writer" --data "$prepared/bin" --out "$work/model" \
+pgsum export "$writer" --data "$prepared/bin" --out "$work/model" --keep-earlier \
   ${extractor[@]+"${extractor[@]}"} "${search[@]}"
 echo "the model is in $work/model"
 draw_curves

@@ -9,6 +9,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 ((${NODE_RANK:-0} == 0)) || fail "on several nodes, run prepare.sh once, then train.sh on each"
 
 "$BASH" "$scripts/prepare.sh" "$1" "$2"
+export PGSUM_SETTINGS_SHOWN=yes
 "$BASH" "$scripts/train.sh" "$2" "${@:3}"
 "$BASH" "$scripts/generate.sh" "$2"
 "$BASH" "$scripts/evaluate.sh" "$2"

@@ -2,10 +2,12 @@
 
 import argparse
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ..decoding.options import SearchOptions
+from ..text.outputs import WouldOverwriteError, add_overwrite_flag
 from .flags import add_command, add_search_flags, search_choices
 from .startup import slow_imports
 
@@ -13,13 +15,23 @@ from .startup import slow_imports
 def export(args: argparse.Namespace) -> None:
     """Turn a checkpoint, ours or the fairseq example's, into a model folder.
 
-    The search flags become the folder's defaults.
+    Several checkpoints of one run are averaged. The search flags become the folder's defaults.
     """
-    search = SearchOptions(**search_choices(args))
+    search = SearchOptions().with_choices(**search_choices(args))
     with slow_imports():
         from ..model_folder import ModelFolder
 
-    ModelFolder.from_checkpoint(args.checkpoint, args.data, search, args.extractor).save(args.out)
+    first, *others = args.checkpoints
+    folder = ModelFolder.from_checkpoint(first, args.data, search, args.extractor, others)
+    try:
+        folder.save(args.out, args.overwrite)
+    except WouldOverwriteError:
+        if not args.keep_earlier:
+            raise
+        names = (Path(f"{args.out}.{number}") for number in count(1))
+        aside = args.out.rename(next(name for name in names if not name.exists()))
+        print(f"the earlier model is now in {aside}")
+        folder.save(args.out)
 
 
 def import_(args: argparse.Namespace) -> None:
@@ -34,20 +46,24 @@ def import_(args: argparse.Namespace) -> None:
 
     path = Path(args.name)
     folder = ModelFolder.load(path) if is_model_folder(path) else import_bart(args.name)
-    replace(folder, search=replace(folder.search, **search_choices(args))).save(args.out)
+    search = folder.search.with_choices(**search_choices(args))
+    replace(folder, search=search).save(args.out, args.overwrite)
     print(f"the model is in {args.out}")
 
 
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "export", export)
     add = parser.add_argument
-    add("checkpoint", type=Path, metavar="CHECKPOINT")
+    add("checkpoints", nargs="+", type=Path, metavar="CHECKPOINT")
     add("--data", type=Path, required=True, metavar="BIN", help="the folder given to fairseq-train")
     add("--out", type=Path, required=True, metavar="MODEL")
     add("--extractor", type=Path, metavar="CHECKPOINT", help="picks the sentences to rewrite")
+    add("--keep-earlier", action="store_true", help="move a different model at MODEL to MODEL.N")
+    add_overwrite_flag(parser)
     add_search_flags(parser)
 
     parser = add_command(commands, "import", import_)
     parser.add_argument("name", metavar="NAME_OR_FOLDER", help="such as facebook/bart-large-cnn")
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    add_overwrite_flag(parser)
     add_search_flags(parser)

@@ -20,7 +20,7 @@ SEARCH_FLAGS = {
     "sentences": (int, "how many a rewriter extracts (0: it decides), or a baseline copies (3)"),
 }
 SEARCH_SWITCHES = {
-    "faithful": "write a number or a capitalized name only if the document holds it",
+    "faithful": "write a number, a name or an address only if the document holds it",
     "rewrite": "with --no-rewrite, a rewriter prints its extracted sentences as they stand",
     "rerank": "a rewriter chooses among each sentence's beams so as to repeat least",
 }
@@ -55,10 +55,11 @@ def share(text: str) -> float:
 
 def add_reading_flags(parser: argparse.ArgumentParser, pairs: bool) -> None:
     add = parser.add_argument
-    add("--document-column", metavar="NAME", help="the table column that holds the documents")
+    add("--document-column", metavar="NAME", help="the documents' column, by name or number")
     if pairs:
-        add("--summary-column", metavar="NAME", help="the table column that holds the summaries")
+        add("--summary-column", metavar="NAME", help="the summaries' column, likewise")
         add("--splits", metavar="FILE", help="XSum's official split, if it is not beside the data")
+    add("--sheet", metavar="NAME", help="read only this sheet of a workbook")
     add("--encoding", type=encoding, metavar="NAME", help="the files' encoding, such as cp1252")
 
 

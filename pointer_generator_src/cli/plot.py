@@ -6,7 +6,7 @@ from typing import Any
 
 from ..evaluation.curves import draw, read_curves
 from ..text.errors import InputError
-from ..text.files import atomic_output, refuse_overwriting
+from ..text.outputs import add_overwrite_flag, output_file, refuse_overwriting
 from .flags import add_command
 
 _KINDS = ("png", "svg", "pdf")
@@ -27,11 +27,13 @@ def plot(args: argparse.Namespace) -> None:
         folder = path.resolve().parent
         name = (folder.parent if folder.name == "checkpoints" else folder).name
         runs[str(path) if name in runs else name] = curves
-    with atomic_output(args.out) as output:
+    with output_file(args.out, args.overwrite) as output:
         output.buffer.write(draw(runs, kind))
 
 
 def add_commands(commands: Any) -> None:
-    add = add_command(commands, "plot", plot).add_argument
+    parser = add_command(commands, "plot", plot)
+    add = parser.add_argument
     add("logs", nargs="+", type=Path, metavar="LOG", help="such as WORK/checkpoints/train.log")
     add("--out", type=Path, required=True, metavar="FILE", help="a .png, .svg or .pdf")
+    add_overwrite_flag(parser)

@@ -3,22 +3,20 @@
 import argparse
 import json
 import statistics
-import tempfile
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ..text.files import refuse_overwriting
+from ..text.outputs import add_overwrite_flag, output_into_folder, refuse_overwriting
 from ..text.preprocess import positive
 from .flags import add_command, add_reading_flags, reading_options, share
 
 
-def _make_folder(inputs: Path, folder: Path) -> None:
+def _refuse_own_folder(inputs: Path, folder: Path) -> None:
     from ..corpora.records import SIDES, SPLITS
 
     names = [f"{split}.{side}" for split in SPLITS for side in SIDES]
     refuse_overwriting([inputs / name for name in names], [folder / name for name in names])
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 def read(args: argparse.Namespace) -> None:
@@ -27,12 +25,9 @@ def read(args: argparse.Namespace) -> None:
     from ..corpora.splitting import write_corpus
 
     records = read_corpus(args.data, reading_options(args))
-    _make_folder(args.data, args.out)
-    # Missing splits are drawn in a second pass, and no file of the first may pass for a result.
-    with tempfile.TemporaryDirectory(".partial", ".", args.out) as draft:
-        report = write_corpus(records, Path(draft), args.seed, args.max_train_pairs)
-        for path in list(Path(draft).iterdir()):
-            path.replace(args.out / path.name)
+    _refuse_own_folder(args.data, args.out)
+    with output_into_folder(args.out, args.overwrite) as draft:
+        report = write_corpus(records, draft, args.seed, args.max_train_pairs)
     print("read:", ", ".join(f"{count:,} {split}" for split, count in report.kept.items()), "pairs")
     if report.drawn:
         print(f"drawn with seed {args.seed}:", ", ".join(report.drawn))
@@ -52,21 +47,23 @@ def tokenize(args: argparse.Namespace) -> None:
     options = TokenOptions(
         **{field.name: getattr(args, field.name) for field in fields(TokenOptions)}
     )
-    _make_folder(args.corpus, args.out)
-    result = tokenize_corpus(args.corpus, args.out, options)
-    vocabulary, cut, reports = result.vocabulary, result.source_tokens, result.reports
-    epoch = reports["train"].document_tokens + reports["train"].pairs
-    sizes, unit = [cut + 1, options.max_target_tokens + 1, epoch], "document"
-    if counts := result.summary_sentences:
-        unit, usual = "sentence", round(statistics.mean(counts.elements()))
-        sizes += usual, max(counts) + 2  # room to learn that more sentences earn less
-        print(f"the usual summary has {usual} sentence(s); each is paired with one to rewrite")
-    else:
-        print(f"the model will read the first {cut:,} tokens of a document")
-    (args.out / "sizes").write_text(" ".join(map(str, sizes)) + "\n")
+    _refuse_own_folder(args.corpus, args.out)
+    with output_into_folder(args.out, args.overwrite) as draft:
+        result = tokenize_corpus(args.corpus, draft, options)
+        vocabulary, cut, reports = result.vocabulary, result.source_tokens, result.reports
+        epoch = reports["train"].document_tokens + reports["train"].pairs
+        sizes, unit = [cut + 1, options.max_target_tokens + 1, epoch], "document"
+        if counts := result.summary_sentences:
+            unit, usual = "sentence", round(statistics.mean(counts.elements()))
+            sizes += usual, max(counts) + 2  # room to learn that more sentences earn less
+            print(f"the usual summary has {usual} sentence(s); each is paired with one to rewrite")
+        else:
+            print(f"the model will read the first {cut:,} tokens of a document")
+        (draft / "sizes").write_text(" ".join(map(str, sizes)) + "\n")
     print(f"vocabulary: {len(vocabulary.counts):,} tokens and {vocabulary.markers:,} markers")
-    if recased := sum(report.recased for report in reports.values()):
-        print(f"{recased:,} summaries were in capitals, and take the case of their documents")
+    if result.style.needs_recasing:
+        case = {"title": "Title Case", "lower": "lower case"}.get(result.style.case, "capitals")
+        print(f"the summaries are in {case}, and are learnt in the case of their documents")
     for split, report in reports.items():
         unknown = report.unknown / max(1, report.document_tokens)
         unreachable = report.unreachable / max(1, report.summary_tokens)
@@ -75,6 +72,9 @@ def tokenize(args: argparse.Namespace) -> None:
             f"{report.cut_summaries:,} summaries; unknown: {unknown:.1%} of {unit} tokens; "
             f"neither known nor copyable: {unreachable:.1%} of summary tokens"
         )
+        if report.dropped:
+            dropped = report.dropped / (report.dropped + report.summary_tokens)
+            print(f"{split}: {dropped:.1%} of summary tokens were left out as invented names")
 
 
 def add_commands(commands: Any) -> None:
@@ -85,8 +85,11 @@ def add_commands(commands: Any) -> None:
     add("--seed", type=int, default=1, metavar="N", help="for drawing missing splits (1)")
     add("--max-train-pairs", type=positive, metavar="N", help="keep only the first N")
     add_reading_flags(parser, pairs=True)
+    add_overwrite_flag(parser)
 
-    add = add_command(commands, "tokenize", tokenize).add_argument
+    parser = add_command(commands, "tokenize", tokenize)
+    add_overwrite_flag(parser)
+    add = parser.add_argument
     add("corpus", type=Path, metavar="CORPUS", help="a folder that `pgsum read` wrote")
     add("--out", type=Path, required=True, metavar="FOLDER")
     add("--tokenizer", choices=["words", "pieces", "none"], default="words")

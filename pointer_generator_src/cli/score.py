@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..text.errors import InputError
-from ..text.files import atomic_output, refuse_overwriting, zip_lines
+from ..text.files import zip_lines
+from ..text.outputs import add_overwrite_flag, output_file, refuse_overwriting
 from .flags import add_command, encoding
 from .startup import slow_imports
 
@@ -56,16 +57,18 @@ def score(args: argparse.Namespace) -> None:
         documents = text_lines(args.documents, args.encoding)
         scores |= score_support(zip_lines(hypotheses, documents, args.hypotheses, args.documents))
     if args.out:
-        with atomic_output(args.out) as output:
+        with output_file(args.out, args.overwrite) as output:
             print(json.dumps(scores), file=output)
     print(json.dumps(scores) if args.json else _table(scores))
 
 
 def add_commands(commands: Any) -> None:
-    add = add_command(commands, "score", score).add_argument
+    parser = add_command(commands, "score", score)
+    add = parser.add_argument
     add("--hypotheses", type=Path, required=True, metavar="H", help="the summaries to score")
     add("--references", type=Path, required=True, metavar="R", help="the right summaries")
     add("--documents", type=Path, metavar="D", help="adds novelty, repetition and support")
     add("--json", action="store_true", help="print one JSON object instead of a table")
     add("--out", type=Path, metavar="FILE", help="also write that object here")
-    add("--encoding", type=encoding, metavar="NAME", help="the files' encoding, if not Unicode")
+    add("--encoding", type=encoding, metavar="NAME", help="the files' encoding, such as cp1252")
+    add_overwrite_flag(parser)

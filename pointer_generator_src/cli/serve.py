@@ -12,6 +12,8 @@ from ..text.errors import InputError, require_extra, warn
 from .flags import add_command, add_device_flags, add_search_flags, search_choices
 from .startup import slow_imports
 
+_GRACE_SECONDS = 10  # for open requests, once the server is told to stop
+
 
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -36,7 +38,7 @@ def serve(args: argparse.Namespace) -> None:
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: Any) -> None:
-            if self.should_exit:  # a search cannot be interrupted, and there is nothing to save
+            if self.should_exit:  # there is nothing to save
                 os._exit(128 + sig)
             if self.server_state.tasks:
                 warn("finishing the open requests; press Ctrl-C again to quit now")
@@ -53,7 +55,7 @@ def serve(args: argparse.Namespace) -> None:
             summarizer = loader.submit(
                 Summarizer.load, args.model, args.precision, args.device
             ).result()
-        summarizer.options = summarizer.choose_options(**search_choices(args))
+        summarizer.options = summarizer.choose_options(**search_choices(args)).as_defaults()
         address, port = listener.getsockname()[:2]
         hosts = {"localhost", "127.0.0.1", "::1", address, args.host, *args.allow_host}
         local = ipaddress.ip_address(address).is_loopback
@@ -64,7 +66,13 @@ def serve(args: argparse.Namespace) -> None:
         app = create_app(summarizer, name, hosts if local or args.allow_host else None)
         print(f"serving http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
         # An access log would hold any text that was put in a URL by mistake.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
         Server(config).run([listener])
 
 

@@ -2,14 +2,23 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack
-from itertools import tee
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any
 
 from ..text.errors import InputError, warn
-from ..text.files import atomic_output, refuse_overwriting, stream_lines
+from ..text.files import stream_lines
+from ..text.outputs import (
+    add_overwrite_flag,
+    is_stream,
+    output_file,
+    refuse_overwriting,
+    require_replaceable,
+)
+from ..text.resuming import Note, resumable_output
 from ..text.summary import Summary, as_json
 from ..web.page import standalone_page
 from .flags import (
@@ -23,6 +32,7 @@ from .flags import (
 from .startup import slow_imports
 
 STANDARD_INPUT = Path("-")
+Engine = Callable[[Iterator[str]], Iterator[Summary]]
 
 
 def _documents(args: argparse.Namespace) -> Iterator[str]:
@@ -37,23 +47,27 @@ def _documents(args: argparse.Namespace) -> Iterator[str]:
             yield from read_documents(path, args.lines, reading_options(args))
 
 
-def _summaries(args: argparse.Namespace, documents: Iterator[str]) -> Iterator[Summary]:
+def _load(args: argparse.Namespace) -> tuple[Engine, str]:
+    """What summarizes, and a text that tells this model from any other."""
     if args.model in ("lead", "textrank"):
         from ..evaluation.baselines import extract
 
         count = 3 if args.sentences is None else args.sentences
         if count < 1:
             raise InputError(f"--sentences is {count} but must be at least 1")
-        return (extract(args.model, document, count) for document in documents)
+        return lambda texts: (extract(args.model, text, count) for text in texts), args.model
 
     with slow_imports():
+        from ..model_folder import SETTINGS
         from ..summarizer import WINDOW, Summarizer
 
     typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
     summarizer = Summarizer.load(args.model, args.precision, args.device)
     if args.mark and not summarizer.model.has_pointer:
         raise InputError(f"{args.model} has no pointer, so nothing can be marked; leave out --mark")
-    return summarizer.stream(documents, 1 if typed else WINDOW, **search_choices(args))
+    window, choices = 1 if typed else WINDOW, search_choices(args)
+    identity = Path(args.model, SETTINGS).read_text(encoding="utf-8")  # it has the files' digests
+    return lambda texts: summarizer.stream(texts, window, **choices), identity
 
 
 def mark_copies(result: Summary) -> str:
@@ -65,6 +79,65 @@ def mark_copies(result: Summary) -> str:
     return text
 
 
+def _line(args: argparse.Namespace, result: Summary) -> str:
+    if args.json:
+        return as_json(result)
+    return mark_copies(result) if args.mark else result.summary
+
+
+def _note(args: argparse.Namespace, result: Summary) -> Note:
+    """What is still needed of a result once its line is written."""
+    return (
+        vars(result) if args.html else {"truncated": result.truncated, "warnings": result.warnings}
+    )
+
+
+def _write_lines(args: argparse.Namespace) -> Generator[tuple[str, Note], None, None]:
+    """Yields each document and its note, whether this run summarized it or an earlier one did."""
+    engine, model = _load(args)
+    documents = _documents(args)
+    if args.out is None or is_stream(args.out):
+        with ExitStack() as stack:
+            stream = stack.enter_context(output_file(args.out, False)) if args.out else sys.stdout
+            for document, result in _paired(engine, documents):
+                print(_line(args, result), file=stream, flush=True)
+                yield document, _note(args, result)
+        return
+
+    job = (model, search_choices(args), args.precision, args.json, args.mark, bool(args.html))
+    with resumable_output(args.out, repr(job), args.overwrite) as output:
+        for document in documents:
+            note = output.recall(document)
+            if note is None:
+                documents = chain([document], documents)
+                break
+            yield document, note
+        if output.count:
+            print(f"going on after {output.count:,} finished summaries", file=sys.stderr)
+        for document, result in _paired(engine, documents):
+            note = _note(args, result)
+            output.write(document, _line(args, result), note)
+            yield document, note
+
+
+def _paired(engine: Engine, documents: Iterator[str]) -> Iterator[tuple[str, Summary]]:
+    ahead, behind = tee(documents)
+    return ((next(behind), result) for result in engine(ahead))
+
+
+def _check_paths(args: argparse.Namespace) -> None:
+    """Before the slow loading of a model."""
+    for path in args.files:
+        if path != STANDARD_INPUT and path.stat() and path.is_dir():
+            raise InputError(f"{path} is a folder; name the files in it, as in {path}/*.txt")
+    if args.html and args.html.suffix.lower() not in (".html", ".htm"):  # as in --html *.txt
+        raise InputError(f"--html would write over {args.html}; give it a name that ends in .html")
+    refuse_overwriting(args.files, [args.out, args.html])
+    for path in (args.out, args.html):
+        if path and not args.overwrite:
+            require_replaceable(path)
+
+
 def summarize(args: argparse.Namespace) -> None:
     """Summarize files or standard input, printing one line for each document.
 
@@ -73,30 +146,28 @@ def summarize(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     args.files = args.files or [STANDARD_INPUT]
-    for path in args.files:  # before the slow loading of a model
-        if path != STANDARD_INPUT and path.stat() and path.is_dir():
-            raise InputError(f"{path} is a folder; name the files in it, as in {path}/*.txt")
-    if args.html and args.html.suffix.lower() not in (".html", ".htm"):  # as in --html *.txt
-        raise InputError(f"--html would write over {args.html}; give it a name that ends in .html")
-    refuse_overwriting(args.files, [args.out, args.html])
+    _check_paths(args)
 
     truncated = 0
+    warnings: Counter[str] = Counter()
+    first_with: dict[str, int] = {}
     # On a terminal the summaries themselves show progress.
     quiet = not sys.stderr.isatty() or (args.out is None and sys.stdout.isatty())
-    documents, again = tee(_documents(args))
     with ExitStack() as stack:
-        output = stack.enter_context(atomic_output(args.out)) if args.out else sys.stdout
-        show = stack.enter_context(standalone_page(args.html)) if args.html else None
-        for result in tqdm(_summaries(args, documents), unit=" documents", disable=quiet):
-            document = next(again)
+        show = args.html and stack.enter_context(standalone_page(args.html, args.overwrite))
+        finished = stack.enter_context(closing(_write_lines(args)))
+        for number, (document, note) in enumerate(
+            tqdm(finished, unit=" documents", disable=quiet, delay=1), 1
+        ):
             if show:
-                show(document, result)
-            truncated += result.truncated
-            if args.json:
-                line = as_json(result)
-            else:
-                line = mark_copies(result) if args.mark else result.summary
-            print(line, file=output, flush=True)
+                show(document, note)
+            truncated += note["truncated"]
+            for warning in note["warnings"]:
+                warnings[warning] += 1
+                first_with.setdefault(warning, number)
+    for warning, count in warnings.items():
+        others = f" and {count - 1:,} more" if count > 1 else ""
+        warn(f"number {first_with[warning]:,}{others}: {warning}")
     if truncated and not args.json:
         warn(f"the model read only the start of {truncated} of the documents; --json says which")
 
@@ -107,11 +178,12 @@ def add_commands(commands: Any) -> None:
     add("files", nargs="*", type=Path, metavar="FILE", help="standard input if none is named")
     add("--model", required=True, help="a model folder, or the baseline `lead` or `textrank`")
     add("--lines", action="store_true", help="each line of a text file is a document")
-    add("--out", type=Path, metavar="FILE", help="write here, whole or not at all")
+    add("--out", type=Path, metavar="FILE", help="write here; a stopped run goes on when rerun")
     style = parser.add_mutually_exclusive_group().add_argument
     style("--json", action="store_true", help="one object a line, with each word's provenance")
     style("--mark", action="store_true", help="put [brackets] around copied words")
     add("--html", type=Path, metavar="FILE", help="also write a page that shows each word's source")
+    add_overwrite_flag(parser)
     add_device_flags(parser)
     add_search_flags(parser)
     add_reading_flags(parser, pairs=False)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from ..text.files import atomic_output
 from ..text.markers import split_words
-from ..text.sentences import sentence_spans, split_sentences
+from ..text.outputs import working_file
+from ..text.sentences import split_sentences
 from ..text.tokenizers import Tokenizer
+from ..text.units import sentence_spans
 from ..text.words import common_subsequence, plain_words
 from .splitting import open_splits, write_pair
 
@@ -56,7 +57,7 @@ def write_aligned(
     sizes: Counter[int] = Counter()
     with (
         open_splits(folder, [split]) as outputs,
-        atomic_output(folder / f"{split}.sentences") as out,
+        working_file(folder / f"{split}.sentences") as out,
     ):
         for document, summary in pairs:
             kept = list(islice(split_sentences(document, tokenizer, most_tokens), most_sentences))

@@ -11,7 +11,8 @@ import random
 import string
 from pathlib import Path
 
-from ..text.files import atomic_output
+from ..text.errors import plain_errors
+from ..text.outputs import add_overwrite_flag, output_into_folder, working_file
 from .splitting import open_splits, write_pair
 
 SIZES = {"train": 4000, "validation": 100, "test": 200}
@@ -129,11 +130,16 @@ class _Writer:
         return " ".join(opening + sentences), " ".join(summaries), [*names[0], *names[1]]
 
 
-def write_builtin_corpus(folder: Path, seed: int = 1, long: bool = False) -> None:
+def write_builtin_corpus(
+    folder: Path, seed: int = 1, long: bool = False, overwrite: bool = False
+) -> None:
     """The six files, and `test.names` with each test summary's names and figures between tabs."""
-    folder.mkdir(parents=True, exist_ok=True)
     writer = _Writer(seed)
-    with open_splits(folder, SIZES) as outputs, atomic_output(folder / "test.names") as names:
+    with (
+        output_into_folder(folder, overwrite) as draft,
+        open_splits(draft, SIZES) as outputs,
+        working_file(draft / "test.names") as names,
+    ):
         for split, size in SIZES.items():
             for index in range(size):
                 late = index % (50 if split == "train" else 2) == 1
@@ -147,4 +153,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--long", action="store_true")
-    write_builtin_corpus(**vars(parser.parse_args()))
+    add_overwrite_flag(parser)
+    with plain_errors():
+        write_builtin_corpus(**vars(parser.parse_args()))

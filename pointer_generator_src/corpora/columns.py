@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import mean
 
 from ..text.errors import InputError
 
@@ -14,69 +15,106 @@ _IF_NOTHING_ELSE = {
     "document": {"body", "content", "story", "dialogue", "source", "input"},
     "summary": {"title", "abstract", "tldr", "target", "output"},
 }
-Wanted = dict[str, str | None]  # each role, with the name that the user chose for it, if any
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
+HEADER_ROWS = 20  # titles and notes may stand above the header
+_LABEL = 40  # characters; a column of shorter cells may hold only labels, such as "BBC"
+_TEXT = re.compile(r"[^\W\d] |[^\0-~]")  # unlike an id, a date or a link
+Wanted = dict[str, str | None]  # each role, with the name or number that the user chose, if any
+Cells = Sequence[str]
 
 
 def _fits(name: str, endings: set[str]) -> bool:
-    words = _words(name) if len(name) < 200 else []  # any cell of the first rows comes here
+    if len(name) > 200:  # any cell of the first rows comes here
+        return False
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
     if words[1:] and words[-1] == "text" and words[-2] in _USUAL["summary"]:
         words.pop()
     return 0 < len(words) <= 3 and bool({words[-1], words[-1].removesuffix("s")} & endings)
 
 
-def _candidates(header: Sequence[str], role: str, wanted: Wanted) -> list[int]:
+def _candidates(header: Cells, role: str, wanted: Wanted) -> list[int]:
     names = [name.strip().casefold() for name in header]
     chosen = wanted[role]
-    if chosen is not None:
+    if chosen and not chosen.isdecimal():
         return [index for index, name in enumerate(names) if name == chosen.strip().casefold()]
-    taken = {name.strip().casefold() for name in wanted.values() if name is not None}
-    for endings in (_USUAL[role], _IF_NOTHING_ELSE[role]):
-        found = [
-            i for i, name in enumerate(header) if _fits(name, endings) and names[i] not in taken
-        ]
-        if found:
-            return found
-    return []
+    taken = {name.strip().casefold() for name in wanted.values() if name}
+    free = [index for index, name in enumerate(names) if name not in taken]
+    usual, others = (
+        [index for index in free if _fits(header[index], endings[role])]
+        for endings in (_USUAL, _IF_NOTHING_ELSE)
+    )
+    return usual or others
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[tuple[int, ...], int]:
-    """The score and the index of the likeliest header among a table's first rows.
+def filled(row: Cells) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
-    The score is the roles that the row names, its filled cells, and how short its names are.
-    """
-    scores, widest = [], 0
-    for row in rows:
-        found = {columns[0] for role in wanted if (columns := _candidates(row, role, wanted))}
-        filled = sum(bool(cell.strip()) for cell in row)
-        words = sum(len(_words(row[column])) for column in found)
+
+def _is_prose(row: Cells) -> bool:
+    return any(re.search(r"\w \w.*[.!?]\W*$|。", cell[-200:]) for cell in row)
+
+
+def find_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
+    """The likeliest header among a table's first rows: the one that names the most roles."""
+    widths, scores = list(map(filled, rows)), {}
+    for index, row in enumerate(rows):
+        roles = len({found[0] for role in wanted if (found := _candidates(row, role, wanted))})
+        widest_above, widest_below = max(widths[:index], default=0), max(widths[index + 1 :] or [0])
         # Titles are narrower than the table. Below a row as wide, "A sad story" is only data.
-        if found and (filled > widest or len(found) > 1 or filled == words == 1):
-            scores.append((len(found), filled, -words))
-        else:
-            scores.append((0, sum(0 < len(cell) < 40 for cell in row), 0))
-        widest = max(widest, filled)
-    best = max(scores, default=(0, 0, 0))
-    return best, scores.index(best) if scores else 0
+        heads_one_column = widths[index] == 1 and not any(map(_is_prose, rows[:index]))
+        if roles > 1 or (roles and (widths[index] > widest_above or heads_one_column)):
+            words = len(" ".join(row).split())
+            scores[index] = (roles, widths[index] == widest_below, widths[index], -words)
+    return max(scores, key=scores.__getitem__, default=None)
 
 
-def choose_columns(header: Sequence[str], wanted: Wanted, place: object) -> list[int]:
+def _rivals(header: Cells, rows: Sequence[Cells], columns: list[int]) -> list[int]:
+    """Columns with longer texts than the documents', if their name or its labels raise a doubt."""
+    cells = [[row[i] for row in rows if i < len(row) and row[i]] for i in range(len(header))]
+    own = mean(map(len, cells[columns[0]] or [""]))
+    fitting = _USUAL["document"] | _IF_NOTHING_ELSE["document"]
+    return [
+        index
+        for index, name in enumerate(header)
+        if index not in columns
+        and (own < _LABEL or _fits(name, fitting))
+        and mean(map(len, [*filter(_TEXT.search, cells[index])] or [""])) > own
+    ]
+
+
+def choose_columns(
+    rows: Sequence[Cells], wanted: Wanted, place: str, header_first: bool
+) -> tuple[Cells, int, list[int]]:
+    """From a table's first rows: its header, how many rows precede the data, and the columns."""
+    index = 0 if header_first else find_header(rows[:HEADER_ROWS], wanted)
+    numbers = [str(number) for number in range(1, max(map(len, rows)) + 1)]
+    if index is None and set(wanted.values()) <= set(numbers):
+        header: Cells = numbers
+        above = 0
+    else:  # without a header, the errors show the first wide row
+        index = max(range(len(rows)), key=lambda i: filled(rows[i]) > 1) if index is None else index
+        header, above = rows[index], index + 1
+
+    def undecided(role: str, found: list[int]) -> InputError:
+        shown = [header[index] for index in found] or [name for name in header if name.strip()]
+        names = ", ".join(repr(name[:40]) for name in shown[:20])
+        problem = f"no column is named {wanted[role] or f'like a {role}'} among {names}"
+        if found:
+            problem = f"several columns could hold the {role}: {names}"
+        elif _is_prose(header):
+            problem = f"it has no header row, as it starts with {names}"
+        return InputError(f"{place}: {problem}; choose one with --{role}-column NAME or NUMBER")
+
     columns = []
-    for role in wanted:
+    for role, chosen in wanted.items():
         found = _candidates(header, role, wanted)
+        if chosen and chosen.isdecimal():  # a column may also have a number for its name
+            names = header if chosen in header else numbers[: len(header)]
+            found = [index for index, name in enumerate(names) if name == chosen]
         if len(found) != 1:
-            shown = [header[index] for index in found] or [name for name in header if name.strip()]
-            names = ", ".join(repr(name[:40]) for name in shown[:20])
-            problem = (
-                f"several columns could hold the {role}: {names}"
-                if found
-                else f"no column is named {wanted[role] or f'like a {role}'} among {names}"
-            )
-            raise InputError(f"{place}: {problem}; choose one with --{role}-column NAME")
+            raise undecided(role, found)
         columns.append(found[0])
     if len(set(columns)) < len(columns):
         raise InputError(f"{place}: --document-column and --summary-column must differ")
-    return columns
+    if not wanted["document"] and (rivals := _rivals(header, rows[above:], columns)):
+        raise undecided("document", sorted([columns[0], *rivals]))
+    return header, above, columns

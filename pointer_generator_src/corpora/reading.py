@@ -64,8 +64,8 @@ def _split_of(table: Path) -> str | None:
 
 def _read_pairs(table: Path, split: str | None, options: ReadOptions) -> Iterator[Record]:
     wanted = {"document": options.document_column, "summary": options.summary_column}
-    for cells in read_table(table, wanted, options.encoding, announce=True):
-        yield Record(cells[0], cells[1], split) if cells else Record("", "")
+    for document, summary in read_table(table, wanted, options):
+        yield Record(document, summary, split) if document or summary else Record("", "")
 
 
 def _read_parallel(files: list[Path], options: ReadOptions) -> Iterator[Record]:
@@ -88,11 +88,11 @@ def read_documents(path: Path, lines: bool, options: ReadOptions) -> Iterator[st
     """A table has a document in each row. A text file is one, or with `lines` has one a line."""
     wanted = {"document": options.document_column}
     if is_table(path):
-        for cells in read_table(path, wanted, options.encoding):
+        for cells in read_table(path, wanted, options):
             yield from cells
         return
     text = text_lines(path, options.encoding)
     first = list(islice(text, 1))
-    if first and "\t" in first[0].strip() and find_header([first[0].split("\t")], wanted)[0][0]:
+    if first and "\t" in first[0].strip() and find_header([first[0].split("\t")], wanted) == 0:
         warn(f"{path} starts like a table but is read as plain text; a table's name ends in .tsv")
     yield from chain(first, text) if lines else [whole_text(chain(first, text), path)]

@@ -24,5 +24,6 @@ class ReadOptions:
 
     document_column: str | None = None
     summary_column: str | None = None
+    sheet: str | None = None
     encoding: str | None = None
     splits: str | None = None

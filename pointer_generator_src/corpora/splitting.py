@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TextIO
 
 from ..text.errors import InputError
-from ..text.files import atomic_outputs, read_lines
-from ..text.markers import split_words
+from ..text.files import read_lines
+from ..text.outputs import working_files
+from ..text.units import one_line
 from .records import SIDES, SPLITS, UNLISTED, Record
 
 HELD_OUT_SHARE, HELD_OUT_MOST = 0.05, 5000  # for each split that has to be drawn
@@ -32,7 +33,7 @@ def read_split(folder: Path, split: str) -> Iterator[tuple[str, str]]:
 
 @contextmanager
 def open_splits(folder: Path, splits: Collection[str]) -> Iterator[dict[str, list[TextIO]]]:
-    with atomic_outputs(folder / f"{split}.{side}" for split in splits for side in SIDES) as files:
+    with working_files(folder / f"{split}.{side}" for split in splits for side in SIDES) as files:
         yield {split: files[2 * index : 2 * index + 2] for index, split in enumerate(splits)}
 
 
@@ -51,7 +52,7 @@ def write_corpus(
     report = Report(Counter(dict.fromkeys(SPLITS, 0)))
     with open_splits(folder, SPLITS) as outputs:
         for record in records:
-            pair = [" ".join(split_words(text.replace("\ufeff", ""))) for text in record[:2]]
+            pair = [one_line(text.replace("\ufeff", "")) for text in record[:2]]
             split = record.split or "train"
             if split == UNLISTED:
                 report.skipped["not in the official split"] += 1

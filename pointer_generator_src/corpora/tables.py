@@ -1,150 +1,112 @@
-"""CSV, TSV, spreadsheets, JSON Lines and Parquet, as rows of text.
+"""From a table of any format to the text of its wanted columns."""
 
-pandas takes most of a second to import, so it is imported only when a workbook is read.
-"""
-
-import json
-import math
 import sys
-from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
 from ..text.errors import InputError, warn
-from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines, too_long
-from .columns import Wanted, choose_columns, find_header
-from .delimited import read_delimited
-from .plain import UNICODE, detect_encoding
-from .rows import HEADER_ROWS, Rows, unreadable, without_gaps
+from ..text.files import MAX_DOCUMENT_CHARACTERS, too_long
+from .columns import HEADER_ROWS, Wanted, choose_columns, filled, find_header
+from .formats import MISSING, Rows, delimited_rows, json_rows, parquet_rows, sheet_rows
+from .records import ReadOptions
 
-_CHUNK_ROWS = 1000
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, list):  # sentences or highlights
-        return " ".join(map(_text, cell))
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return ""
-    if isinstance(cell, dict):
-        raise ValueError("it holds a nested object")
-    if isinstance(cell, float | datetime):  # whole numbers with gaps are stored as floats
-        return str(cell).removesuffix(".0").removesuffix(" 00:00:00")
-    return cell.decode() if isinstance(cell, bytes) else str(cell)
-
-
-def _read_spreadsheet(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
-    import pandas
-    from python_calamine import CalamineError
-
-    try:
-        frames = pandas.read_excel(
-            path,
-            sheet_name=None,
-            header=None,
-            dtype=object,
-            keep_default_na=False,
-            engine="calamine",
-        )
-    except (CalamineError, ValueError) as error:
-        raise unreadable(path, "spreadsheet", error) from None
-    sheets = {
-        name: [list(map(_text, row)) for row in frame.to_numpy().tolist()]
-        for name, frame in frames.items()
-    }
-    headers = {name: find_header(rows[:HEADER_ROWS], wanted) for name, rows in sheets.items()}
-    best = max(headers, key=lambda name: headers[name][0])
-    rows = sheets[best][headers[best][1] :]
-    for name, (score, above) in headers.items():
-        if name != best and score[0] == len(wanted):
-            if sheets[name][above] == rows[0]:
-                rows += sheets[name][above + 1 :]
-            else:
-                warn(f"{path}: sheet {name!r} is left out, as its header differs from {best!r}")
-    return without_gaps(rows[0] if rows else [], islice(rows, 1, None))
-
-
-def _json_objects(path: Path, encoding: str | None) -> Iterator[dict[str, Any]]:
-    encoding = encoding or detect_encoding(path, UNICODE, 1024)
-    number = 1
-    try:
-        with open(path, encoding=encoding, errors="replace") as stream:
-            is_array = stream.read(1024).lstrip("\ufeff \t\n").startswith("[")
-        if is_array:
-            yield from ({**row} for row in json.loads(path.read_text(encoding).lstrip("\ufeff")))
-            return
-        for line in read_lines(path, encoding):
-            if line.strip():
-                yield {**json.loads(line)}
-            number += 1
-    except InputError:
-        raise
-    except UnicodeError:
-        deque(read_lines(path, encoding), 0)
-        raise
-    except (ValueError, TypeError, RecursionError) as error:
-        number += getattr(error, "lineno", 1) - 1
-        raise InputError(
-            f"{path}, line {number}: JSON must be one valid object on each line, or one array of "
-            "objects; mend it"
-        ) from None
-
-
-def _read_json(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
-    objects = _json_objects(path, encoding)
-    first = list(islice(objects, HEADER_ROWS))
-    header = list(dict.fromkeys(chain.from_iterable(first)))
-    yield header
-    yield from ([cells.get(key, "") for key in header] for cells in chain(first, objects))
-
-
-def _read_parquet(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
-    import pyarrow.parquet  # pandas' own engine, which unlike pandas can read a part at a time
-
-    try:
-        with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as table:
-            yield table.schema_arrow.names
-            for batch in table.iter_batches(_CHUNK_ROWS):
-                yield from (list(row.values()) for row in batch.to_pylist())
-    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise unreadable(path, "Parquet file", error) from None
-
-
-_READERS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), read_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_spreadsheet),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _read_json),
-    ".parquet": _read_parquet,
-}
-SUFFIXES = tuple(suffix for suffix in _READERS if suffix != ".txt")  # which is mostly prose
+_DELIMITED, _WORKBOOKS = (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls", ".ods")
+_KEYED = (".jsonl", ".ndjson", ".json", ".parquet")  # programs write these, with the header first
+SUFFIXES = (*_DELIMITED, *_WORKBOOKS, *_KEYED)
 
 
 def is_table(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def read_table(path: Path, wanted: Wanted, encoding: str | None, announce: bool = False) -> Rows:
-    """The wanted cells of each row below the header, or none for a row that is blank."""
-    path.stat()  # every format reports a missing file alike
-    rows = _READERS[path.suffix.lower()](path, wanted, encoding)
-    header = next(rows, [])
-    if not any(header):
-        raise InputError(f"{path} is empty; a table needs a header row and rows of text")
-    columns = choose_columns(header, wanted, path)
-    if announce:
-        uses = (f"{role} = {header[i].strip()!r}" for role, i in zip(wanted, columns, strict=True))
-        print(f"columns of {path.name}: {', '.join(uses)}", file=sys.stderr)
-    for number, row in enumerate(rows, 1):
-        try:
-            cells = [_text(row[index]) if index < len(row) else "" for index in columns]
-            "".join(cells).encode("utf-8")  # JSON can spell half a character
-        except (ValueError, RecursionError) as error:
+def _text(cell: Any, place: str) -> str:
+    if isinstance(cell, list):  # sentences or highlights
+        cell = " ".join(_text(item, place) for item in cell)
+    elif isinstance(cell, float | datetime):  # whole numbers with gaps are stored as floats
+        cell = str(cell).removesuffix(".0").removesuffix(" 00:00:00").removeprefix("nan")
+    elif cell is MISSING or isinstance(cell, dict):
+        problem = "other keys than the first rows" if cell is MISSING else "a nested object"
+        raise InputError(f"{place}: it has {problem}; mend it, or choose another column")
+    text = cell.decode() if isinstance(cell, bytes) else "" if cell is None else str(cell)
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise too_long(place)
+    return text.encode().decode()  # JSON can spell half a character
+
+
+def _labels(row: list[Any]) -> list[str]:
+    return [str(cell) if isinstance(cell, str | int | float) else "" for cell in row]
+
+
+def _sheets(path: Path, wanted: Wanted, chosen: str | None) -> Iterator[tuple[str, Rows]]:
+    """Those that have a header. Any other must be narrower than they are, as notes would be."""
+    sheets = sheet_rows(path)
+    if chosen and chosen not in sheets:
+        raise InputError(f"{path} has no sheet {chosen!r}; choose from {list(sheets)}")
+    starts = {
+        name: list(islice(sheets[name], HEADER_ROWS)) for name in sheets if chosen in (None, name)
+    }
+    cells = {name: [_labels(row) for _, row in rows] for name, rows in starts.items()}
+    widths = {name: max(map(filled, rows)) for name, rows in cells.items() if any(map(any, rows))}
+    tables = [name for name in widths if find_header(cells[name], wanted) is not None]
+    tables = tables or list(widths or starts)
+    for name in (name for name in widths if name not in tables):
+        if widths[name] >= widths[tables[0]]:
             raise InputError(
-                f"{path}, row {number}: a cell is not text ({error}); mend it, or choose another "
-                "column"
-            ) from None
-        if max(map(len, cells)) > MAX_DOCUMENT_CHARACTERS:
-            raise too_long(f"{path}, row {number}")
-        yield cells if row else []
+                f"{path}: sheet {name!r} has no header like that of {tables[0]!r}; give it one, "
+                "or read one sheet with --sheet NAME"
+            )
+        warn(f"{path}: sheet {name!r} is taken for notes, and left out")
+    return ((f"{path}, sheet {name!r}", chain(starts[name], sheets[name])) for name in tables)
+
+
+def _wanted_cells(place: str, rows: Rows, wanted: Wanted, suffix: str) -> Iterator[list[str]]:
+    first = list(islice(rows, 2 * HEADER_ROWS))
+    start = [_labels(row) for _, row in first]
+    if not any(map(any, start)):
+        raise InputError(f"{place} is empty; a table needs a header row and rows of text")
+    header, above, columns = choose_columns(start, wanted, place, suffix in _KEYED)
+    uses = (f"{role} = {header[i].strip()!r}" for role, i in zip(wanted, columns, strict=True))
+    print(f"columns of {place}: {', '.join(uses)}", file=sys.stderr)
+    blanks = 0  # a blank row keeps its place, unless no data follows it
+    for number, row in chain(first[above:], rows):
+        if suffix not in _KEYED:
+            labels = _labels(row[: len(header)] if suffix in _WORKBOOKS else row)
+            if not filled(labels):
+                blanks += 1
+                continue
+            if labels == header:  # as when files were joined with cat
+                continue
+        if suffix not in _WORKBOOKS and len(row) != len(header):
+            raise InputError(
+                f"{place}, line {number}: the row has {len(row)} cell(s) but the header has "
+                f"{len(header)}; put text that holds a separator or a line break in double quotes"
+            )
+        yield from repeat([""] * len(columns), blanks)
+        yield [_text(row[i], f"{place}, row {number}") if i < len(row) else "" for i in columns]
+        blanks = 0
+
+
+def read_table(path: Path, wanted: Wanted, options: ReadOptions) -> Iterator[list[str]]:
+    """The wanted cells of each row below the header. It prints which columns those are."""
+    path.stat()  # every format reports a missing file alike
+    suffix = path.suffix.lower()
+    try:
+        if suffix in _WORKBOOKS:
+            tables = _sheets(path, wanted, options.sheet)
+        elif suffix in _KEYED:
+            rows = parquet_rows(path) if suffix == ".parquet" else json_rows(path, options.encoding)
+            tables = iter([(str(path), rows)])
+        else:
+            tables = iter([(str(path), delimited_rows(path, wanted, options.encoding))])
+        for place, rows in tables:
+            yield from _wanted_cells(place, rows, wanted, suffix)
+    except (InputError, MemoryError, PermissionError):
+        raise
+    except Exception as error:  # the libraries pass on whatever their parsers raise
+        reason = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{path} is not a readable {suffix} file ({reason}); save it again"
+        ) from None

@@ -4,23 +4,29 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
+from math import ceil
 from pathlib import Path
 
-from ..text.files import atomic_output
+from ..text.conventions import Conventions
+from ..text.language import language_of
 from ..text.markers import split_words
+from ..text.outputs import working_file
 from ..text.saved import load_tokenizer
 from ..text.tokenizers import PieceTokenizer, Tokenizer, WordTokenizer
+from ..text.units import Fact, find_facts
 from ..text.vocabulary import Vocabulary
 from .aligning import read_token_sets, write_aligned
-from .capitals import in_capitals, recase, usual_spellings
+from .capitals import Spellings, Style, find_style
 from .records import SPLITS
 from .splitting import open_splits, read_split, write_pair
-from .unsupported import without_asides, without_unreachable
+from .unsupported import in_source_case, without_asides, without_unreachable
 
 _PIECE_TRAINING_PAIRS = 100_000
-_CASE_SAMPLE_PAIRS = 10_000
-_LENGTH_SAMPLE_PAIRS = 2000
+_SPELLING_SAMPLE_PAIRS = 10_000
+_SAMPLE_PAIRS = 2000
+_LEAST_LANGUAGE_SHARE = 0.02
 _SHORTEST_CUT = 64
 
 
@@ -40,13 +46,13 @@ class TokenOptions:
 @dataclass
 class SplitReport:
     pairs: int = 0
-    recased: int = 0  # summaries that were in capitals
     cut_documents: int = 0
     cut_summaries: int = 0
     document_tokens: int = 0
     unknown: int = 0  # document tokens outside the vocabulary
     summary_tokens: int = 0
     unreachable: int = 0  # summary tokens in neither the vocabulary nor their document
+    dropped: int = 0  # summary tokens that `drop_unsupported` took out
 
 
 @dataclass(frozen=True)
@@ -55,13 +61,48 @@ class Tokenized:
     source_tokens: int  # where documents were cut
     reports: dict[str, SplitReport]
     summary_sentences: Counter[int]  # how many training summaries have each number of sentences
+    style: Style
 
 
-def tokenize_corpus(corpus: Path, folder: Path, options: TokenOptions) -> Tokenized:
+class _Corpus:
+    """The six raw files, and how they use letter case."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.style = find_style(list(self._first(_SAMPLE_PAIRS)))
+
+    def _first(self, count: int) -> Iterator[tuple[str, str]]:
+        return islice(read_split(self.folder, "train"), count)
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(document for document, _ in self._first(_SPELLING_SAMPLE_PAIRS))
+
+    def pairs(self, split: str) -> Iterator[tuple[str, str]]:
+        """With each summary in the case that the model is to learn."""
+        for document, summary in read_split(self.folder, split):
+            if self.style.needs_recasing:
+                summary = self._spellings.recase(summary, document)
+            yield document, summary
+
+    def facts(self, summary: str) -> list[Fact]:
+        return find_facts(summary, self._spellings.is_ordinary, self.style.needs_recasing)
+
+    def conventions(self) -> Conventions:
+        """Summaries in capitals would be hard to read, so they keep their documents' case."""
+        found = Counter(language_of(text) for text, _ in self._first(_SPELLING_SAMPLE_PAIRS))
+        least = _LEAST_LANGUAGE_SHARE * found.total()
+        languages = [code for code, count in found.most_common() if code and count >= least]
+        case = "as written" if self.style.case == "capitals" else self.style.case
+        return Conventions(languages, case, self.style.minor_words)
+
+
+def tokenize_corpus(raw: Path, folder: Path, options: TokenOptions) -> Tokenized:
     """With `options.extract`, the pairs are sentences, and `folder`/aligned has their raw text."""
-    usual = _spellings_if_in_capitals(corpus)
-    tokenizer = _build_tokenizer(corpus, options, usual)
+    corpus = _Corpus(raw)
+    tokenizer = _build_tokenizer(corpus, options)
     tokenizer.save(folder)
+    corpus.conventions().save(folder)
     reports = {split: SplitReport() for split in SPLITS}
     source_limit, target_limit = options.max_source_tokens, options.max_target_tokens
     aligned, sizes = folder / "aligned", {}
@@ -69,21 +110,23 @@ def tokenize_corpus(corpus: Path, folder: Path, options: TokenOptions) -> Tokeni
         aligned.mkdir(exist_ok=True)
         del reports["test"]
         for split in reports:
-            cased = _cased_pairs(corpus, split, usual, reports[split])
             sizes[split] = write_aligned(
-                cased, aligned, split, tokenizer, source_limit, options.extract
+                corpus.pairs(split), aligned, split, tokenizer, source_limit, options.extract
             )
-        corpus, usual = aligned, {}
     elif options.source_coverage < 1:
-        sample = islice(_cased_pairs(corpus, "train", usual, SplitReport()), _LENGTH_SAMPLE_PAIRS)
+        sample = islice(corpus.pairs("train"), _SAMPLE_PAIRS)
         source_limit = _useful_length(sample, tokenizer, options)
     with open_splits(folder, reports) as outputs:
         for split, report in reports.items():
-            for document, summary in _cased_pairs(corpus, split, usual, report):
-                if options.drop_unsupported and split != "test":
-                    summary = without_asides(summary, document)
+            pairs = read_split(aligned, split) if options.extract else corpus.pairs(split)
+            for document, summary in pairs:
                 source = tokenizer.split(document, source_limit + 1)
                 target = tokenizer.split(summary, target_limit + 1)
+                if options.drop_unsupported and split != "test":
+                    kept = without_asides(summary, document)
+                    if kept != summary:
+                        whole, target = target, tokenizer.split(kept, target_limit + 1)
+                        report.dropped += len(whole) - len(target)
                 report.pairs += 1
                 report.cut_documents += len(source) > source_limit
                 report.cut_summaries += len(target) > target_limit
@@ -103,32 +146,35 @@ def tokenize_corpus(corpus: Path, folder: Path, options: TokenOptions) -> Tokeni
     else:
         # A token counts once for each pair that holds it: a name that one article repeats stays
         # unknown, and teaches the model to copy.
-        pairs = (
+        token_sets = (
             read_token_sets(aligned / "train.sentences", tokenizer)
             if options.extract
             else ({*source, *target} for source, target in tokens("train"))
         )
         vocabulary = Vocabulary.build(
-            pairs, options.vocabulary_size, source_limit, options.min_count
+            token_sets, options.vocabulary_size, source_limit, options.min_count
         )
         vocabulary.write(folder / "dict.txt")
 
-    for split in ("train", "validation") if options.drop_unsupported else ():
-        with atomic_output(folder / f"{split}.summary") as output:
-            for source, target in tokens(split):
-                print(*without_unreachable(target, source, vocabulary.known), file=output)
-
+    known = vocabulary.known
     for split, report in reports.items():
-        for source, target in tokens(split):
-            unknown = [token for token in source if token not in vocabulary.known]
-            copyable = set(unknown)
-            report.document_tokens += len(source)
-            report.unknown += len(unknown)
-            report.summary_tokens += len(target)
-            report.unreachable += sum(
-                t not in vocabulary.known and t not in copyable for t in target
-            )
-    return Tokenized(vocabulary, source_limit, reports, sizes.get("train", Counter()))
+        with working_file(folder / f"{split}.summary") as output:
+            for source, target in tokens(split):
+                if split != "test" and tokenizer.kind != Tokenizer.kind:
+                    target = in_source_case(target, source, known)
+                if split != "test" and options.drop_unsupported:
+                    whole = target
+                    target = without_unreachable(whole, source, known, tokenizer, corpus.facts)
+                    report.dropped += len(whole) - len(target)
+                print(*target, file=output)
+                unknown = [token for token in source if token not in known]
+                copyable = set(unknown)
+                report.document_tokens += len(source)
+                report.unknown += len(unknown)
+                report.summary_tokens += len(target)
+                report.unreachable += sum(t not in known and t not in copyable for t in target)
+    sentences = sizes.get("train", Counter())
+    return Tokenized(vocabulary, source_limit, reports, sentences, corpus.style)
 
 
 def _useful_length(
@@ -141,39 +187,13 @@ def _useful_length(
         first = {token: position for position, token in reversed(list(enumerate(source, 1)))}
         needed += (first[token] for token in tokenizer.split(summary) if token in first)
     length = sorted(needed)[int(options.source_coverage * len(needed))] if needed else 0
-    return min(options.max_source_tokens, max(_SHORTEST_CUT, -(-length // 16) * 16))
+    return min(options.max_source_tokens, max(_SHORTEST_CUT, ceil(length / 16) * 16))
 
 
-def _cased_pairs(
-    corpus: Path, split: str, usual: dict[str, str], report: SplitReport
-) -> Iterator[tuple[str, str]]:
-    for document, summary in read_split(corpus, split):
-        if usual and in_capitals(document, summary):
-            summary = recase(summary, document, usual)
-            report.recased += 1
-        yield document, summary
-
-
-def _spellings_if_in_capitals(corpus: Path) -> dict[str, str]:
-    """Empty unless that is the corpus's style: a few summaries may be only an abbreviation."""
-
-    def sample() -> Iterator[tuple[str, str]]:
-        return islice(read_split(corpus, "train"), _CASE_SAMPLE_PAIRS)
-
-    # Scripts without case would pass for capitals on the strength of one Latin abbreviation.
-    votes = [
-        in_capitals(document, summary) and 2 * sum(map(str.isupper, summary)) > len(summary)
-        for document, summary in sample()
-    ]
-    mostly = 2 * sum(votes) > len(votes)
-    return usual_spellings(document for document, _ in sample()) if mostly else {}
-
-
-def _build_tokenizer(corpus: Path, options: TokenOptions, usual: dict[str, str]) -> Tokenizer:
+def _build_tokenizer(corpus: _Corpus, options: TokenOptions) -> Tokenizer:
     if options.init:
         return load_tokenizer(options.init).for_training()
     if options.tokenizer == PieceTokenizer.kind:
-        pairs = islice(read_split(corpus, "train"), _PIECE_TRAINING_PAIRS)
-        texts = chain.from_iterable(pair[:1] if usual else pair for pair in pairs)
+        texts = chain.from_iterable(islice(corpus.pairs("train"), _PIECE_TRAINING_PAIRS))
         return PieceTokenizer.train(texts, options.vocabulary_size)
     return WordTokenizer() if options.tokenizer == WordTokenizer.kind else Tokenizer()

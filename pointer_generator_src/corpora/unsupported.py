@@ -1,42 +1,66 @@
-"""Taking out of training summaries what would only teach a model to invent."""
+"""What a training summary has that its model could neither copy nor generate."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
+from itertools import pairwise
 
 import regex
 
-from ..text.tokenizers import JOINER
+from ..text.tokenizers import JOINER, Tokenizer
+from ..text.units import Fact, Holdings, possible_facts
 
-_ASIDE = regex.compile(r"(?<!\S)(?:\([^\s()]+\)|<[^\s<>]+>|\[[^\s\[\]]+\])")
-_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
-_NAME_OR_NUMBER = regex.compile(r"[\p{Lu}\p{N}]")
+FindFacts = Callable[[str], list[Fact]]
+
+_ASIDE = regex.compile(r"(?:^| )(?:\([^\s()]+\)|<[^\s<>]+>|\[[^\s\[\]]+\])")
+
+
+def in_source_case(target: list[str], source: list[str], known: Container[str]) -> list[str]:
+    """An unknown token that the source has only in another case is copied in that case."""
+    if all(token in known or token in source for token in target):
+        return target
+    spellings = {token.casefold(): token for token in reversed(source)}
+    return [
+        token if token in known or token in source else spellings.get(token.casefold(), token)
+        for token in target
+    ]
 
 
 def without_asides(summary: str, document: str) -> str:
     """Drop a lone name in brackets, such as a ticker or "(VIDEO)", that the document lacks."""
+    holdings = Holdings(document)
 
     def keep(aside: regex.Match) -> str:
-        word = max(_WORD.findall(aside[0]), key=len, default="")
-        held = word == word.lower() or word.lower() in _WORD.findall(document.lower())
-        return aside[0] if held else ""
+        names = (fact for fact in possible_facts(aside[0]) if fact.kind == "name")
+        longest = max(names, key=lambda name: len(name.key), default=None)
+        return aside[0] if longest is None or holdings.holds(longest) else ""
 
-    return " ".join(_ASIDE.sub(keep, summary).split()) or summary
+    return _ASIDE.sub(keep, summary).strip() or summary
 
 
-def without_unreachable(target: list[str], source: list[str], known: Container[str]) -> list[str]:
+def without_unreachable(
+    target: list[str],
+    source: list[str],
+    known: Container[str],
+    tokenizer: Tokenizer,
+    find_facts: FindFacts,
+) -> list[str]:
     """Drop a name or number that can be neither generated nor copied, with its punctuation.
 
     It would be learnt as unk, which search forbids, so some other name would take its place.
     """
-    groups: list[list[str]] = []
-    for token in target:
-        if groups and (token.startswith(JOINER) or groups[-1][-1].endswith(JOINER)):
-            groups[-1].append(token)
-        else:
-            groups.append([token])
-    kept = [
-        token
-        for group in groups
-        if all(t in known or not _NAME_OR_NUMBER.search(t) or t in source for t in group)
-        for token in group
+    unreachable = [
+        i for i, token in enumerate(target) if token not in known and token not in source
     ]
+    if not unreachable:
+        return target
+    text = tokenizer.join(target)
+    spans, facts = tokenizer.locate(text, target), find_facts(text)
+    groups = [0]  # for each token, the number of its group of tokens with no space between them
+    for before, token in pairwise(target):
+        groups.append(groups[-1] + (not (before.endswith(JOINER) or token.startswith(JOINER))))
+    dropped = {
+        groups[i]
+        for i in unreachable
+        if any(fact.span[0] < spans[i][1] and spans[i][0] < fact.span[1] for fact in facts)
+    }
+    kept = [token for token, group in zip(target, groups, strict=True) if group not in dropped]
     return kept or target

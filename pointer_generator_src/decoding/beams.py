@@ -1,11 +1,12 @@
 """The hypotheses of a search, live and finished."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from ..text.codec import EOS
+from .options import SearchOptions
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,18 @@ class Hypothesis:
     log_probabilities: list[float]
     copied: list[float]  # the share of the token's probability that came from copying
     positions: list[int]  # the source position that gave the most of it
+    following: int = EOS  # the token that the model liked best in the end token's place
+    stopped: bool = False  # by the length limit, or for want of any allowed token
+    cut: bool = False  # it ends inside a sentence
 
-    def without_last(self, count: int) -> "Hypothesis":
-        """For one that has no end token: it gets one in place of `count` tokens."""
-        end = len(self.tokens) - count
-        return Hypothesis(
-            self.score,
-            [*self.tokens[:end], EOS],
-            [*self.log_probabilities[:end], 0.0],
-            [*self.copied[:end], 0.0],
-            [*self.positions[:end], 0],
+    def first(self, count: int) -> "Hypothesis":
+        """Its first `count` tokens, and an end token."""
+        return replace(
+            self,
+            tokens=[*self.tokens[:count], EOS],
+            log_probabilities=[*self.log_probabilities[:count], 0.0],
+            copied=[*self.copied[:count], 0.0],
+            positions=[*self.positions[:count], 0],
         )
 
 
@@ -36,7 +39,7 @@ class Beams:
 
     totals: Tensor  # [B, K], summed log-probabilities
     tokens: Tensor  # [B, K, T]
-    notes: Tensor  # [B, K, T, 3]: the last three lists of `Hypothesis`
+    notes: Tensor  # [B, K, T, 3]: the three lists of figures in `Hypothesis`
 
     @classmethod
     def empty(cls, documents: int, device: torch.device) -> "Beams":
@@ -59,30 +62,46 @@ class Beams:
             torch.cat([self.notes, notes[:, :, None]], dim=2),
         )
 
-    def finish(self, document: int, beam: int, length_penalty: float) -> Hypothesis:
+    def hypothesis(self, document: int, beam: int) -> Hypothesis:
+        """Its score is still the plain total."""
         tokens = self.tokens[document, beam].tolist()
         scores, copied, positions = self.notes[document, beam].T.tolist()
-        score = float(self.totals[document, beam]) / max(1, len(tokens)) ** length_penalty
-        return Hypothesis(score, tokens, scores, copied, list(map(int, positions)))
+        total = float(self.totals[document, beam])
+        return Hypothesis(total, tokens, scores, copied, list(map(int, positions)))
 
 
 class Finished:
     """One document's finished hypotheses, best first, and the rule for when to stop."""
 
-    def __init__(self, limit: int, beam: int, nbest: int, length_penalty: float) -> None:
-        self.limit, self.beam, self.nbest, self.length_penalty = limit, beam, nbest, length_penalty
+    def __init__(self, shortest: int, limit: int, options: SearchOptions, leading: int) -> None:
+        """`leading` counts the tokens that the model itself puts before a summary."""
+        self.shortest, self.limit, self.options = shortest, limit, options
+        self._leading = 0 if options.stopping == "fairseq" else leading
         self.hypotheses: list[Hypothesis] = []
 
+    def _divisor(self, length: int) -> float:
+        return max(1, length + self._leading) ** self.options.length_penalty
+
     def add(self, hypothesis: Hypothesis) -> None:
-        if len(self.hypotheses) < self.beam:
-            self.hypotheses.append(hypothesis)
-            self.hypotheses.sort(key=lambda kept: -kept.score)
+        """fairseq keeps the first K, and transformers the best K."""
+        beam = self.options.beam
+        if len(self.hypotheses) < beam or self.options.stopping != "fairseq":
+            score = hypothesis.score / self._divisor(len(hypothesis.tokens))
+            found = [*self.hypotheses, replace(hypothesis, score=score)]
+            self.hypotheses = sorted(found, key=lambda kept: -kept.score)[:beam]
 
     def is_done(self, length: int, best_live_total: float) -> bool:
-        """fairseq stops at K hypotheses. We also stop once no live beam can still win."""
-        if length > self.limit or len(self.hypotheses) == self.beam:
+        """Besides the rule that the options name, it stops once no live beam can still win."""
+        options = self.options
+        if length > self.limit:
             return True
-        if len(self.hypotheses) < self.nbest:
+        if len(self.hypotheses) == options.beam:
+            if options.stopping in ("fairseq", "early") or options.beam == 1:
+                return True
+            estimate = best_live_total / self._divisor(length)
+            if options.stopping == "estimate" and self.hypotheses[-1].score >= estimate:
+                return True
+        if len(self.hypotheses) < options.nbest:
             return False
-        kindest = max((length + 1) ** self.length_penalty, (self.limit + 1) ** self.length_penalty)
-        return self.hypotheses[self.nbest - 1].score >= best_live_total / kindest
+        kindest = max(self._divisor(length + 1), self._divisor(self.limit + 1))
+        return self.hypotheses[options.nbest - 1].score >= best_live_total / kindest

@@ -1,8 +1,9 @@
 """What a search may be asked for. It imports no torch, so commands can check flags at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from typing import Any
 
 from ..text.errors import InputError
 
@@ -19,6 +20,10 @@ USER_OPTIONS = (
     *EXTRACTING_OPTIONS,
 )
 PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
+# When a beam search ends. fairseq stops at K finished hypotheses. The others are the rules of
+# transformers for early_stopping=True, False and "never", which an imported model brings along.
+STOPPING_RULES = ("fairseq", "early", "estimate", "never")
+_MINIMUM_SHARE = 0.25  # of a document's tokens: a model's own minimum length is at most this
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ class SearchOptions:
     sentences: int = 0  # how many to extract; with 0 the model decides
     rewrite: bool = True
     rerank: bool = False  # among each sentence's beams, against repetition
+    stopping: str = "fairseq"
+    shrinks_minimum: bool = False  # with the document; see `as_defaults`
+    quoted_length: int = 0  # a document of at most this many tokens is its own summary
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -64,10 +72,40 @@ class SearchOptions:
         for name in ("faithful", "rewrite", "rerank"):
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"{name} must be true or false")
+        if self.stopping not in STOPPING_RULES:
+            raise InputError(f"stopping must be one of {', '.join(STOPPING_RULES)}")
         if self.min_length > self.max_length and not self.max_length_per_source_token:
             raise InputError(
                 f"min-length {self.min_length} is over max-length {self.max_length}; change one"
             )
+
+    def as_defaults(self) -> "SearchOptions":
+        """As a model's own settings, which were chosen for documents of the usual length.
+
+        Held to its minimum on a short document, a model would fill the room with inventions.
+        """
+        quoted_length = self.min_length if self.min_length > 1 else 0
+        return replace(self, shrinks_minimum=True, quoted_length=quoted_length)
+
+    def with_choices(self, **choices: Any) -> "SearchOptions":
+        """A length that the user chose is kept exactly, and the other one gives way to it."""
+        shortest, longest = choices.get("min_length"), choices.get("max_length")
+        if isinstance(longest, Integral) and shortest is None:
+            choices["min_length"] = max(0, min(self.min_length, (int(longest) + 1) // 2))
+        if isinstance(shortest, Integral):
+            choices["shrinks_minimum"] = False
+            choices.setdefault("max_length", max(self.max_length, int(shortest)))
+        return replace(self, **choices)
+
+    def shortest(self, document_tokens: int) -> int:
+        if not self.shrinks_minimum:
+            return self.min_length
+        return min(self.min_length, max(1, int(_MINIMUM_SHARE * document_tokens)))
+
+    def quotes(self, document_tokens: int) -> bool:
+        """Whether such a document is too short to be summarized, and is given as it stands."""
+        longest = min(self.quoted_length, self.max_length)
+        return self.shortest(document_tokens) <= document_tokens <= longest
 
     def refuse_extracting(self) -> None:
         """For a model that has no extractor."""

@@ -49,5 +49,7 @@ def choose_rewrites(
         tokens = codec.restore(beam.tokens, source)
         return Candidate([token.lower() for token in tokens if token], beam.score)
 
+    # A rewrite that was cut short repeats less, so it competes only if all were.
+    sentences = [(source, [b for b in beams if not b.cut] or beams) for source, beams in sentences]
     candidates = [[candidate(beam, source) for beam in beams] for source, beams in sentences]
     return [beams[index] for (_, beams), index in zip(sentences, rerank(candidates), strict=True)]

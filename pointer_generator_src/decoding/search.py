@@ -1,11 +1,14 @@
 """Beam search. It finds the hypotheses that fairseq's generator finds; beam 1 is greedy search."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 import torch
 from torch import Tensor
 
+from ..models.base import PointerDecoder
 from ..models.family import PointerModel
 from ..pointer.mixture import PointerOutput, copy_shares, search_probabilities
 from ..pointer.repetition import block_repeats_
@@ -19,40 +22,52 @@ from .options import SearchOptions
 _CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
 
 
-def constrain_(mixed: Tensor, history: Tensor, limits: list[int], options: SearchOptions) -> None:
-    """Apply the options to probabilities [B, K, V + M], for beams that have written `history`.
+class SearchStoppedError(Exception):
+    """Nobody wants the result any more."""
+
+
+def constrain_(mixed: Tensor, written: Tensor, leading: list[int], pending: list[Finished]) -> None:
+    """Apply the options to probabilities [B, K, V + M], for beams that have `written` [B, K, T].
 
     Anything below zero counts as zero. Logarithms are taken later, of the best few alone.
     """
-    length = history.size(2)
-    at_limit = [row for row, limit in enumerate(limits) if length >= limit]
+    length, options = written.size(2), pending[0].options
+    at_limit = [row for row, result in enumerate(pending) if length >= result.limit]
+    too_short = [row for row, result in enumerate(pending) if length < result.shortest]
     ending = mixed[at_limit, :, EOS] if at_limit else None
     mixed[..., PAD] = 0
     mixed[..., UNK] *= math.exp(-options.unk_penalty)
-    if length < options.min_length:
-        mixed[..., EOS] = 0
-    block_repeats_(mixed.flatten(0, 1), history.flatten(0, 1), options.no_repeat_ngram_size)
+    if too_short:
+        mixed[slice(None) if len(too_short) == len(pending) else too_short, :, EOS] = 0
+    history = written.flatten(0, 1)
+    if leading:  # they count towards a repeated n-gram too
+        history = torch.cat([history.new_tensor(leading).expand(len(history), -1), history], dim=1)
+    block_repeats_(mixed.flatten(0, 1), history, options.no_repeat_ngram_size)
     if ending is not None:
         mixed[at_limit] = 0
         mixed[at_limit, :, EOS] = ending
 
 
+def _rows_of(output: PointerOutput, rows: slice) -> PointerOutput:
+    return PointerOutput(*(x[rows] for x in vars(output).values()))
+
+
 def propose(
     output: PointerOutput,
-    size: int,
+    decoder: PointerDecoder,
     live: Beams,
-    limits: list[int],
+    pending: list[Finished],
     guarded: list[GuardedBeams],
-    options: SearchOptions,
 ) -> Extensions:
     """2K extensions for each document: up to K end here, so K are always left to go on."""
-    count = max(1, _CACHED_SCORES // (size * live.totals.size(1)))
-    count = count if live.totals.is_cpu else len(limits)
+    options = pending[0].options
+    count = max(1, _CACHED_SCORES // (decoder.size * live.totals.size(1)))
+    count = count if live.totals.is_cpu else len(pending)
     parts = []
-    for start in range(0, len(limits), count):
+    for start in range(0, len(pending), count):
         rows = slice(start, start + count)
-        mixed = search_probabilities(PointerOutput(*(x[rows] for x in vars(output).values())), size)
-        constrain_(mixed, live.tokens[rows], limits[rows], options)
+        mixed = search_probabilities(_rows_of(output, rows), decoder.size)
+        constrain_(mixed, live.tokens[rows], decoder.leading_tokens, pending[rows])
         totals = live.totals[rows]
         if guarded:
             parts.append(faithful_extensions(totals, mixed, guarded[rows], options.diversity))
@@ -68,47 +83,76 @@ def extend(live: Beams, output: PointerOutput, extensions: Extensions) -> Beams:
     return live.pick(everyone, parents).extend(tokens, scores, totals, shares)
 
 
+def _favourites(output: PointerOutput, size: int, row: int) -> list[int]:
+    """For each beam of one document, the token that the model itself likes best."""
+    mixed = search_probabilities(_rows_of(output, slice(row, row + 1)), size)[0]
+    return (mixed[:, EOS:].max(-1).indices + EOS).tolist()
+
+
+def collect(
+    output: PointerOutput,
+    size: int,
+    extensions: Extensions,
+    candidates: Beams,
+    pending: list[Finished],
+) -> None:
+    """Hand each document those of its K best `candidates` that end here."""
+    ends = (extensions.tokens == EOS) & candidates.totals.isfinite()
+    found = ends[:, : pending[0].options.beam].nonzero().tolist()
+    for row, ranks in groupby(found, key=lambda pair: pair[0]):
+        parents, tokens = extensions.parents[row].tolist(), extensions.tokens[row].tolist()
+        at_limit = candidates.tokens.size(2) > pending[row].limit
+        favourites = _favourites(output, size, row) if at_limit else []
+        for _, rank in ranks:
+            # Before the limit, a beam's favourite is its first extension.
+            parent = parents[rank]
+            following = favourites[parent] if at_limit else tokens[parents.index(parent)]
+            hypothesis = candidates.hypothesis(row, rank)
+            pending[row].add(replace(hypothesis, following=following, stopped=at_limit))
+
+
+def _without_unsure(stuck: Hypothesis, unsure: int) -> Hypothesis:
+    """For a faithful beam that cannot finish its last `unsure` tokens, such as a part of a name."""
+    kept = len(stuck.tokens) - unsure
+    return replace(stuck.first(kept), following=stuck.tokens[kept] if unsure else UNK, stopped=True)
+
+
 @torch.inference_mode()
 def search(
-    model: PointerModel, source: Tensor, options: SearchOptions, guards: Sequence[Guard] = ()
+    model: PointerModel,
+    source: Tensor,
+    options: SearchOptions,
+    guards: Sequence[Guard] = (),
+    should_stop: Callable[[], bool] = bool,
 ) -> list[list[Hypothesis]]:
     """At least `options.nbest` hypotheses for each row of `source` [B, S], best first.
 
-    For faithful mode, give a guard for each row.
+    For faithful mode, give a guard for each row. `should_stop` is asked before each step.
     """
     decoder, device = model.decoder, source.device
-    results = [
-        Finished(
-            min(
-                int(options.max_length + options.max_length_per_source_token * length),
-                decoder.max_positions() - 1,
-            ),
-            options.beam,
-            options.nbest,
-            options.length_penalty,
-        )
-        for length in (source != PAD).sum(1).tolist()
-    ]
+    results = []
+    for length in (source != PAD).sum(1).tolist():  # with the end token
+        longest = int(options.max_length + options.max_length_per_source_token * length)
+        limit = min(longest, decoder.max_positions() - 1)
+        shortest = options.shortest(length - 1)
+        results.append(Finished(shortest, limit, options, len(decoder.leading_tokens)))
     state = decoder.start(model.encoder(source))
     live, pending = Beams.empty(len(source), device), results
     guarded = [GuardedBeams(guard, options.beam) for guard in guards]
     last = torch.full((len(source), 1), EOS, device=device)  # fairseq starts with the end token
     while True:
+        if should_stop():
+            raise SearchStoppedError
         output = decoder.step(last, state)
-        limits = [result.limit for result in pending]
-        extensions = propose(output, decoder.size, live, limits, guarded, options)
+        extensions = propose(output, decoder, live, pending, guarded)
         for row, beams in enumerate(guarded):
             if beams.stuck_at and not pending[row].hypotheses:  # within a name, at the limit
-                stuck = live.finish(row, 0, options.length_penalty)
-                pending[row].add(stuck.without_last(beams.stuck_at.unsure))
+                pending[row].add(_without_unsure(live.hypothesis(row, 0), beams.stuck_at.unsure))
         candidates = extend(live, output, extensions)
+        collect(output, decoder.size, extensions, candidates, pending)
         del output  # so that the next logits can take its memory
-        ends = candidates.tokens[..., -1] == EOS
-        for row, rank in (
-            (ends & candidates.totals.isfinite())[:, : options.beam].nonzero().tolist()
-        ):
-            pending[row].add(candidates.finish(row, rank, options.length_penalty))
 
+        ends = extensions.tokens == EOS
         candidates.totals.masked_fill_(ends, -math.inf)
         length, best = candidates.tokens.size(2), candidates.totals.amax(1).tolist()
         rows = [row for row, result in enumerate(pending) if not result.is_done(length, best[row])]

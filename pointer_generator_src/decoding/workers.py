@@ -1,8 +1,9 @@
 """Searching many documents: in batches by length, on several cores or GPUs, in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
+from threading import Event
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
@@ -12,7 +13,7 @@ from ..text.codec import PAD
 from ..text.faithful import Guard
 from .beams import Hypothesis
 from .options import SearchOptions
-from .search import search
+from .search import SearchStoppedError, search
 
 # A batch holds at most this many source tokens x model width, which bounds its keys and values.
 _BATCH_SIZE = {"cpu": 8192 * 512, "cuda": 32768 * 512}
@@ -52,6 +53,7 @@ def search_all(
     sources: Sequence[list[int]],
     options: SearchOptions,
     guards: Sequence[Guard] = (),
+    should_stop: Callable[[], bool] = bool,
 ) -> list[list[Hypothesis]]:
     """`replicas` holds the model once for each device."""
     table, cores = replicas[0].decoder.embed_tokens.weight, torch.get_num_threads()
@@ -72,12 +74,20 @@ def search_all(
     for replica in replicas:
         idle.put(replica)
 
+    abandoned = Event()  # as after Ctrl-C, which only the calling thread hears
+
+    def is_unwanted() -> bool:
+        return abandoned.is_set() or should_stop()
+
     def run(batch: list[int]) -> list[list[Hypothesis]]:
+        if is_unwanted():
+            raise SearchStoppedError
         model = idle.get()
         try:
             ids = pad_sequence([torch.tensor(sources[index]) for index in batch], True, PAD)
             ids = ids.to(model.decoder.embed_tokens.weight.device)
-            return search(model, ids, options, [guards[index] for index in batch if guards])
+            own_guards = [guards[index] for index in batch if guards]
+            return search(model, ids, options, own_guards, is_unwanted)
         finally:
             idle.put(model)
 
@@ -91,6 +101,7 @@ def search_all(
         try:
             found = list(pool.map(run, batches))
         finally:
+            abandoned.set()
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(cores)  # threads that start later inherit the last value set
     results = {

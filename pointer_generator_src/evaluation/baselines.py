@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..text.sentences import sentence_spans
+from ..text.endings import end_within
+from ..text.sentences import different_sentences
 from ..text.summary import Summary, join_sentences, quoted_words
-from ..text.tokenizers import Span
+from ..text.tokenizers import Span, WordTokenizer
 from ..text.words import plain_words
 
 MAX_RANKED_SENTENCES = 3000  # the graph has an edge for each pair
@@ -13,12 +14,12 @@ _DAMPING = 0.85
 
 def lead(text: str, count: int) -> tuple[list[Span], int]:
     """The first sentences, and how many characters were considered."""
-    return sentence_spans(text)[:count], len(text)
+    return different_sentences(text)[:count], len(text)
 
 
 def textrank(text: str, count: int) -> tuple[list[Span], int]:
     """Like `lead`, for the most central sentences (Mihalcea and Tarau 2004, section 4)."""
-    spans = sentence_spans(text)
+    spans = different_sentences(text)
     read = spans[MAX_RANKED_SENTENCES - 1][1] if len(spans) > MAX_RANKED_SENTENCES else len(text)
     spans = spans[:MAX_RANKED_SENTENCES]
     if len(spans) <= count:
@@ -51,3 +52,18 @@ def extract(baseline: str, document: str, count: int) -> Summary:
     spans, read = BASELINES[baseline](document, count)
     parts = [quoted_words(document[start:end]) for start, end in spans]
     return join_sentences(spans, parts, read, read < len(document))
+
+
+def quote_opening(document: str, count: int, most_words: int | None = None) -> Summary:
+    """Lead-N in place of a model's summary, within the model's length limit."""
+    spans = lead(document, count)[0]
+    opening = document[: spans[-1][1] if spans else 0]
+    words = WordTokenizer.words(opening) if most_words is not None else []
+    if most_words is not None and len(words) > most_words:
+        end, cut = end_within(opening, words[most_words][0])
+        if cut:
+            part = quoted_words(opening[:end]).with_cut()
+            return join_sentences([(0, end)], [part], len(document))
+        spans = [span for span in spans if span[1] <= end]
+    parts = [quoted_words(document[start:end]) for start, end in spans]
+    return join_sentences(spans, parts, len(document))

@@ -11,7 +11,7 @@ from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 
 from ..text.markers import split_words
-from ..text.sentences import sentence_spans
+from ..text.units import sentence_spans
 from ..text.words import plain_words
 
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum", "rougeW", "rougeSU4", "rougeSU")

@@ -67,6 +67,7 @@ class PointerDecoder(FairseqIncrementalDecoder):
         self.size = len(dictionary)  # V + M; with --remove-bpe, fairseq adds words while it prints
         self.need_attention = True
         self.no_repeat_ngram_size = 0
+        self.leading_tokens: list[int] = []  # what it reads by itself before a summary's first word
 
     def start(self, encoded: EncoderOutput) -> DecoderState:
         """A state with one beam for each document, before any target token."""

@@ -86,7 +86,7 @@ class PointerModel(FairseqEncoderDecoderModel):
         add(
             "--autocast",
             choices=AUTOCASTS,
-            help="train with bf16 products and fp32 weights; auto does so where bf16 is fast (off)",
+            help="train with bf16 products and fp32 weights, where the hardware has bf16 (off)",
         )
 
     @classmethod
@@ -144,7 +144,10 @@ class PointerModel(FairseqEncoderDecoderModel):
     def _casts(self, device: torch.device) -> bool:
         if not self.training or self.decoder.embed_tokens.weight.dtype != torch.float32:
             return False  # validation is exact, and --fp16 has its own casting
-        return self.autocast == "bf16" or (self.autocast == "auto" and has_bf16(device))
+        if self.autocast == "bf16" and not has_bf16(device):  # emulating it takes many times longer
+            logger.warning(f"this {device.type} has no fast bf16, so training uses fp32")
+            self.autocast = "off"
+        return self.autocast != "off" and has_bf16(device)
 
     def set_num_updates(self, num_updates: int) -> None:
         """fairseq's version walks every submodule at each update."""

@@ -24,6 +24,7 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu": F.gelu,
     "gelu_accurate": partial(F.gelu, approximate="tanh"),
     "gelu_fast": partial(F.gelu, approximate="tanh"),
+    "swish": F.silu,
     "tanh": torch.tanh,
 }
 # The same activations as oneDNN's (operation, algorithm).
@@ -33,6 +34,7 @@ _POST_OPERATIONS = {
     "gelu": ("gelu", "none"),
     "gelu_accurate": ("gelu", "tanh"),
     "gelu_fast": ("gelu", "tanh"),
+    "swish": ("swish", ""),
     "tanh": ("tanh", ""),
 }
 _TYPICAL_ROWS = 192  # oneDNN wants a hint to choose a layout; any number of rows works after it

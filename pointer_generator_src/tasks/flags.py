@@ -26,7 +26,11 @@ class PointerGeneratorConfig(TranslationConfig):
     )
     faithful: bool = field(
         default=False,
-        metadata={"help": "write a number or a capitalized name only if the document holds it"},
+        metadata={"help": "write a number, a name or an address only if the document holds it"},
+    )
+    fit_min_len: bool = field(
+        default=False,
+        metadata={"help": "--min-len gives way on a short document, as a model folder's does"},
     )
     diversity: float = field(
         default=0.0,

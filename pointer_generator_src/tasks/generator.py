@@ -1,15 +1,18 @@
 """Our search behind the interface of fairseq's generators."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import torch
 from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 
+from ..decoding.beams import Hypothesis
 from ..decoding.options import SearchOptions
 from ..decoding.workers import search_all
 from ..models.family import PointerModel
-from ..text.codec import PAD
+from ..text.codec import PAD, UNK
 
 
 def can_replace(stock: Any) -> bool:
@@ -27,7 +30,12 @@ def can_replace(stock: Any) -> bool:
 
 class Generator:
     def __init__(
-        self, stock: SequenceGenerator, nbest: int, no_repeat_ngram_size: int, diversity: float
+        self,
+        stock: SequenceGenerator,
+        nbest: int,
+        no_repeat_ngram_size: int,
+        diversity: float,
+        fits_minimum: bool,
     ) -> None:
         self.stock, self.eos = stock, stock.eos
         self.options = SearchOptions(
@@ -41,6 +49,8 @@ class Generator:
             nbest=nbest,
             diversity=diversity,
         )
+        if fits_minimum:
+            self.options = self.options.as_defaults()
 
     def generate(
         self, models: list[Any], sample: dict[str, Any], **extras: Any
@@ -49,16 +59,36 @@ class Generator:
             return self.stock.generate(models, sample, **extras)
         rows = sample["net_input"]["src_tokens"].tolist()
         sources = [[index for index in row if index != PAD] for row in rows]
-        return [
-            [
-                {
-                    "tokens": torch.tensor(hypothesis.tokens),
-                    "score": torch.tensor(hypothesis.score),
-                    "positional_scores": torch.tensor(hypothesis.log_probabilities),
-                    "attention": None,
-                    "alignment": None,
-                }
-                for hypothesis in hypotheses
-            ]
-            for hypotheses in search_all(models, sources, self.options, sample.get("guards", ()))
-        ]
+        found = search_all(models, sources, self.options, sample.get("guards", ()))
+        return [list(map(as_fairseq, hypotheses)) for hypotheses in found]
+
+
+def as_fairseq(hypothesis: Hypothesis) -> dict[str, Any]:
+    return {
+        "tokens": torch.tensor(hypothesis.tokens),
+        "score": torch.tensor(hypothesis.score),
+        "positional_scores": torch.tensor(hypothesis.log_probabilities),
+        "attention": None,
+        "alignment": None,
+        "ours": hypothesis,
+    }
+
+
+def from_fairseq(found: dict[str, Any], limit: float) -> Hypothesis:
+    """fairseq's generator does not say what would have followed the `limit`, so nothing is sure."""
+    if "ours" in found:
+        return found["ours"]
+    tokens, scores = found["tokens"].tolist(), found["positional_scores"].tolist()
+    stopped = len(tokens) > limit and scores[-1] < math.log(0.5)
+    no_notes = [0] * len(tokens)
+    hypothesis = Hypothesis(float(found["score"]), tokens, scores, [0.0] * len(tokens), no_notes)
+    return replace(hypothesis, following=UNK, stopped=True) if stopped else hypothesis
+
+
+def length_limit(generator: Any, source_length: int) -> float:
+    """The most tokens that a generator of fairseq's writes before the end token."""
+    if not isinstance(generator, SequenceGenerator):
+        return math.inf
+    return min(
+        int(generator.max_len_a * source_length + generator.max_len_b), generator.max_len - 1
+    )

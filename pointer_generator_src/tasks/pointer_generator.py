@@ -21,6 +21,7 @@ from ..evaluation.bleu import bleu_for
 from ..models.dictionary import require_joined
 from ..models.family import PointerModel
 from ..text.codec import EOS, PAD, UNK, Codec, Source
+from ..text.conventions import Conventions
 from ..text.errors import InputError, warn
 from ..text.faithful import Guard, Rules
 from ..text.files import read_lines, zip_lines
@@ -29,7 +30,8 @@ from .batches import WholeBatches
 from .dataset import SummaryDataset, Texts
 from .fine_tuning import adopt_model
 from .flags import PointerGeneratorConfig
-from .generator import Generator, can_replace
+from .generator import Generator, can_replace, length_limit
+from .restoring import Restorer
 from .text_dictionary import TextDictionary
 from .validation import ROUGE_METRICS, bleu_counts, check_best_metric, log_rouge, rouge_sums
 
@@ -53,6 +55,7 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         self._warned = False
         self.codec = Codec(load_tokenizer(self.folder), src_dict.symbols, self.limits[0] - 1)
         self.dictionary = TextDictionary(src_dict, self.codec)
+        self._restorer = Restorer(self.dictionary, Conventions.load(self.folder))
 
     @property
     def source_dictionary(self) -> Dictionary:
@@ -124,7 +127,8 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
             if model._is_generation_fast:  # not a model that is being validated as it trains
                 set_precision_(model, self.cfg.precision)
         if can_replace(stock):
-            return Generator(stock, getattr(args, "nbest", 1), blocked, self.cfg.diversity)
+            nbest = getattr(args, "nbest", 1)
+            return Generator(stock, nbest, blocked, self.cfg.diversity, self.cfg.fit_min_len)
         if self.cfg.diversity:
             raise InputError("--diversity needs plain beam search with one model")
         return stock
@@ -161,9 +165,17 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
                 raise InputError("--faithful needs plain beam search with one model and no prefix")
             batch["guards"] = [Guard.from_tokens(self._rules, source) for source in sources]
         results = super().inference_step(generator, models, batch, prefix_tokens, constraints)
-        for source, hypotheses in zip(sources, results, strict=True):
-            for hypothesis in hypotheses:
-                self._restore(hypothesis, source)
+        # Shortening a hypothesis could take out a constraint.
+        longest = (
+            math.inf
+            if constraints is not None
+            else length_limit(generator, inputs["src_tokens"].size(1))
+        )
+        options = generator.options if isinstance(generator, Generator) else None
+        results = [
+            self._restorer.restore(hypotheses, source, longest, options)
+            for source, hypotheses in zip(sources, results, strict=True)
+        ]
 
         if "texts" in sample:
             references = (self.codec.tokenizer.split(summary) for _, summary in sample["texts"])
@@ -196,21 +208,6 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
                     f"the constraint {token!r} is in neither the vocabulary nor its document"
                 )
         return marked
-
-    def _restore(self, hypothesis: Sample, source: Source) -> None:
-        ids = hypothesis["tokens"].tolist()
-        if not source.tokens:  # whatever a model writes about an empty document is invented
-            ids = [EOS]
-            hypothesis.update(
-                positional_scores=torch.zeros(1), score=torch.tensor(0.0), alignment=[]
-            )
-        tokens = self.codec.restore(ids, source)
-        hypothesis["tokens"] = torch.tensor(
-            [
-                i if token is None else self.dictionary.ids_of([token])[0]
-                for i, token in zip(ids, tokens, strict=True)
-            ]
-        )
 
     def valid_step(
         self, sample: Sample, model: Any, criterion: Any

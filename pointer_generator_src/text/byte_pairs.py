@@ -6,19 +6,26 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .errors import require_extra
-from .markers import split_words
+from .markers import SPECIAL_SYMBOLS, split_words
 from .tokenizers import Span, Tokenizer, WordTokenizer
+from .units import BLOCK_BREAK
 
 FILE = "byte-pairs.json"
 
 # A byte that is a visible Latin-1 character stands for itself. The others count up from U+0100.
 _HIDDEN = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 _TO_LATIN = {0x100 + index: byte for index, byte in enumerate(_HIDDEN)}
+_FROM_LATIN = {byte: code for code, byte in _TO_LATIN.items()}
+_CONTROLS = (*SPECIAL_SYMBOLS, "<mask>")
 _SPACES = tuple(chr(0x100 + _HIDDEN.index(byte)) for byte in b" \t\n\r")
 
 
 def _bytes(token: str) -> bytes:
     return token.translate(_TO_LATIN).encode("latin-1")
+
+
+def _token(text: str) -> str:
+    return text.encode().decode("latin-1").translate(_FROM_LATIN)
 
 
 class BytePairTokenizer(Tokenizer):
@@ -34,10 +41,15 @@ class BytePairTokenizer(Tokenizer):
         with require_extra("hub"):
             import tokenizers
 
-        # Without its added tokens, a "</s>" in a document is only text.
-        parts = dict.fromkeys(("post_processor", "padding", "truncation"))
-        self._pairs = json.dumps({**json.loads(pairs), **parts, "added_tokens": []})
+        # Without the added tokens that are controls, a "</s>" in a document is only text.
+        parts = json.loads(pairs) | dict.fromkeys(("post_processor", "padding", "truncation"))
+        added = [token for token in parts["added_tokens"] if token["content"] not in _CONTROLS]
+        parts["model"]["vocab"] |= {  # or the library would number them afresh
+            token["content"]: token["id"] for token in parts["added_tokens"] if added
+        }
+        self._pairs = json.dumps({**parts, "added_tokens": added})
         self._library, self.verbatim = tokenizers.Tokenizer.from_str(self._pairs), verbatim
+        self._added = {token["id"]: _token(token["content"]) for token in added}
 
     @classmethod
     def load(cls, folder: Path, settings: dict) -> "BytePairTokenizer":
@@ -54,14 +66,17 @@ class BytePairTokenizer(Tokenizer):
     def symbols(self) -> list[str]:
         """In the order of their ids."""
         ids = self._library.get_vocab()
-        return sorted(ids, key=ids.__getitem__)
+        return [self._added.get(ids[token], token) for token in sorted(ids, key=ids.__getitem__)]
 
     def split(self, text: str, limit: int | None = None) -> list[str]:
         if not self.verbatim:
             text = "".join(" " + word for word in split_words(text, limit))
         elif limit is not None and (rest := text.split(maxsplit=limit)[limit:]):
             text = text[: -len(rest[0])]
-        return self._library.encode(text.strip() if self.verbatim else text).tokens[:limit]
+        if self.verbatim:
+            text = text.strip().replace(BLOCK_BREAK, " ")
+        found = self._library.encode(text)
+        return list(map(self._added.get, found.ids[:limit], found.tokens))
 
     def spaced(self, left: str, right: str) -> bool:
         return right.startswith(_SPACES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 
 from .errors import warn
@@ -34,6 +35,12 @@ class Codec:
         self._marker_ids = {
             word: index for index, word in enumerate(symbols) if marker_position(word) is not None
         }
+
+    @cached_property
+    def whole_words(self) -> list[str]:
+        """The vocabulary's tokens that can start a word, as text, the most frequent first."""
+        tokenizer = self.tokenizer
+        return [tokenizer.join([token]) for token in self.word_ids if tokenizer.spaced("a", token)]
 
     def encode(self, text: str) -> Source:
         return self.encode_tokens(self.tokenizer.split(text, self.max_tokens + 1))

@@ -20,8 +20,10 @@ def warn(message: str) -> None:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Wrap a command's body, so that bad input and file trouble end it with one line."""
-    if threading.current_thread() is threading.main_thread():  # so that partial files are removed
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    if threading.current_thread() is threading.main_thread():  # so that outputs are left in order
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, lambda caught, _: sys.exit(128 + caught))
     try:
         yield
     except BrokenPipeError:
@@ -30,6 +32,9 @@ def plain_errors() -> Iterator[None]:
         raise SystemExit(141) from None
     except KeyboardInterrupt:
         raise SystemExit(130) from None
+    except MemoryError:
+        print("error: there is not enough memory for this input; split it", file=sys.stderr)
+        raise SystemExit(2) from None
     except (InputError, OSError) as error:
         names_file = isinstance(error, OSError) and error.filename
         reason = f"{error.filename}: {error.strerror}" if names_file else error  # type: ignore[union-attr]

@@ -1,37 +1,34 @@
 """Faithful mode: which tokens may follow, if every number and name must come from the document.
 
 The rule is about text, not tokens, so it holds for words, pieces and bytes alike. A summary is
-checked one chunk at a time, a chunk being the tokens between two spaces. While a chunk can still
-grow, the number or name at its end need only be the start of one that the document holds.
+checked one chunk at a time. A chunk is the tokens between two spaces, except that it goes on over
+a space between digits, as in a phone number. While a chunk can still grow, the number or name at
+its end need only be the start of one that the document holds.
 """
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
 from .codec import EOS, UNK, Codec, Source
-from .tokenizers import UNSPACED
+from .tokenizers import UNSPACED, Tokenizer
+from .units import WORD, Fact, Holdings, listed, possible_facts
 
-NUMBER = regex.compile(r"\d+(?:[.,:/]\d+)*")
-_LETTERS = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", regex.VERSION1)
+# A search cannot see what follows, so any of these may have ended a sentence.
 _SENTENCE_END = regex.compile(r"[.!?:]\W*$")
 _LAST_WORD = regex.compile(rf"(?r)[^\s{UNSPACED}]+$")
-_NOT_NAMES = ("I", "A")
+_INNER_PUNCTUATION = {"name": "", "phone": "", "number": ".,:/", "address": ".,:/?"}
 
 
-class _Needs(NamedTuple):
-    """One number or name of a chunk, as text to find in a list of units between spaces."""
-
-    so_far: str  # while the chunk may grow
-    in_full: str
-    is_name: bool
+class _Need(NamedTuple):
+    fact: Fact
+    start: str | None  # if later tokens may add to the fact, what it starts with
     leads: bool  # it is the chunk's first word
 
 
 class _Chunk(NamedTuple):
-    needs: tuple[_Needs, ...]
+    needs: tuple[_Need, ...]
     ends_sentence: bool
 
 
@@ -45,39 +42,45 @@ class Place(NamedTuple):
     unsure: int = 0  # tokens since it last was
 
 
-def _listed(units: Sequence[str] | set[str]) -> str:
-    return f" {' '.join(units)} "
-
-
 class Rules:
     """What all documents share, for one model."""
 
     def __init__(self, codec: Codec) -> None:
         self.codec = codec
         self.read = lru_cache(2**16)(self._read)
-        self.is_ordinary = lru_cache(2**14)(lambda name: name in self._ordinary)
+        self.continues = lru_cache(2**16)(self._continues)
+        self.is_ordinary = lru_cache(2**14)(self._is_ordinary)
         # Dictionaries are in order of frequency, so the first form of a word is its usual one.
-        tokenizer = codec.tokenizer
         usual: dict[str, str] = {}
-        for token in codec.word_ids:
-            if tokenizer.spaced("a", token):
-                word = tokenizer.join([token])
-                usual.setdefault(word.lower(), word)
-        self._ordinary = _listed([word for word in usual.values() if word.islower()])
+        for word in codec.whole_words:
+            usual.setdefault(word.lower(), word)
+        self._ordinary = listed({word for word in usual.values() if word.islower()})
+
+    def _is_ordinary(self, text: str, in_full: bool) -> bool:
+        return (f" {text} " if in_full else f" {text}") in self._ordinary
+
+    def _continues(self, last: str, token: str) -> bool:
+        """Whether `token` belongs to the chunk that ends with `last`."""
+        tokenizer = self.codec.tokenizer
+        if not tokenizer.spaced(last, token):
+            return True
+        before, after = tokenizer.join([last])[-1:], tokenizer.join([token])[:1]
+        return (before.isdigit() or before == ")") and after.isdigit()
 
     def _read(self, tokens: tuple[str, ...]) -> _Chunk:
-        text = self.codec.tokenizer.join(tokens)
+        tokenizer = self.codec.tokenizer
+        text = tokenizer.join(tokens)
+        first_word = WORD.search(text)
         needs = []
-        for match in NUMBER.finditer(text):
-            number, rest = match[0], text[match.end() :]
+        for fact in possible_facts(text):
             # "12." is either a whole 12 or the start of 12.5, which `Guard` tells by trying both.
-            so_far = f" {number}{rest}" if rest in ("", ".", ",", ":", "/") else f" {number} "
-            needs.append(_Needs(so_far, f" {number} ", False, False))
-        for index, match in enumerate(_LETTERS.finditer(text)):
-            word = match[0].lower()
-            if word != match[0] and match[0] not in _NOT_NAMES:
-                so_far = f" {word}" if match.end() == len(text) else f" {word} "
-                needs.append(_Needs(so_far, f" {word} ", True, index == 0))
+            rest = text[fact.span[1] :]
+            at_end = not rest.strip(_INNER_PUNCTUATION[fact.kind])
+            in_parts = tokenizer.cuts_words or (
+                fact.kind == "address" and tokenizer.kind != Tokenizer.kind
+            )
+            leads = fact.kind == "name" and fact.span == first_word.span()
+            needs.append(_Need(fact, fact.key + rest if at_end and in_parts else None, leads))
         return _Chunk(tuple(needs), _SENTENCE_END.search(text) is not None)
 
 
@@ -85,11 +88,8 @@ class Guard:
     """The rule for one document."""
 
     def __init__(self, rules: Rules, document: str, source: Source) -> None:
-        self.rules, self.document = rules, document
-        self._spaced, self._symbols = rules.codec.tokenizer.spaced, rules.codec.symbols
-        self._may_grow = rules.codec.tokenizer.cuts_words
-        self._copies = source.copies()
-        self._held: dict[bool, str] = {}
+        self.rules, self._holdings = rules, Holdings(document)
+        self._symbols, self._copies = rules.codec.symbols, source.copies()
         self._has_case = not document.isupper()
 
     @classmethod
@@ -107,7 +107,7 @@ class Guard:
                 return place if place.whole else None
             return place._replace(unsure=place.unsure + (not place.whole))
         token = self._copies.get(index) or self._symbols[index]
-        if place.chunk and not self._spaced(place.chunk[-1], token):
+        if place.chunk and self.rules.continues(place.chunk[-1], token):
             tokens, opens = (*place.chunk, token), place.opens
         elif place.whole:
             tokens, opens = (token,), place.ends_sentence
@@ -116,18 +116,21 @@ class Guard:
         needs, ends_sentence = self.rules.read(tokens)
         whole = True
         for need in needs:
-            if not self._meets(need, need.in_full, opens):
-                if not (self._may_grow and self._meets(need, need.so_far, opens)):
+            if not self._is_met(need, opens):
+                if not self._can_be_met(need, opens):
                     return None
                 whole = False
         return Place(tokens, opens, whole, ends_sentence, 0 if whole else place.unsure + 1)
 
-    def _meets(self, need: _Needs, text: str, opens: bool) -> bool:
-        if need.is_name not in self._held:
-            pattern = _LETTERS if need.is_name else NUMBER
-            self._held[need.is_name] = _listed(set(pattern.findall(self.document))).lower()
-        if text in self._held[need.is_name]:
-            return True
-        return need.is_name and (
-            not self._has_case or (opens and need.leads and self.rules.is_ordinary(text))
+    def _is_met(self, need: _Need, opens: bool) -> bool:
+        return (
+            self._holdings.holds(need.fact)
+            or (need.fact.kind == "name" and not self._has_case)
+            or (opens and need.leads and self.rules.is_ordinary(need.fact.key, True))
+        )
+
+    def _can_be_met(self, need: _Need, opens: bool) -> bool:
+        return need.start is not None and (
+            self._holdings.holds_start(need.fact.kind, need.start)
+            or (opens and need.leads and self.rules.is_ordinary(need.start, False))
         )

@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Sequence
 
 from .errors import InputError, plain_errors
-from .files import atomic_output, refuse_overwriting
 from .hypotheses import pair_hypotheses
 from .markers import restore, split_words
+from .outputs import add_overwrite_flag, output_file, refuse_overwriting
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -25,6 +25,7 @@ def build_parser() -> argparse.ArgumentParser:
         action="store_true",
         help="the hypotheses hold no markers (--task pointer_generator): only put them in order",
     )
+    add_overwrite_flag(parser)
     return parser
 
 
@@ -32,7 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> None:
     args = build_parser().parse_args(argv)
     refuse_overwriting([args.source, args.target], [args.target_out])
-    with atomic_output(args.target_out) as output:
+    with output_file(args.target_out, args.overwrite) as output:
         for document, hypothesis, number in pair_hypotheses(args.source, args.target):
             source = split_words(document)
             # Whatever a model writes about an empty document is invented.

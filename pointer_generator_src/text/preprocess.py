@@ -7,8 +7,9 @@ import argparse
 from collections.abc import Iterable, Iterator, Sequence
 
 from .errors import plain_errors, warn
-from .files import PathLike, atomic_outputs, read_lines, refuse_overwriting, zip_lines
+from .files import PathLike, read_lines, zip_lines
 from .markers import mark_source, mark_target, marker_position, split_words
+from .outputs import add_overwrite_flag, output_files, refuse_overwriting
 from .vocabulary import Vocabulary
 
 
@@ -57,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--target-out", metavar="FILE", help="where the marked summaries go")
     add("--max-source-words", type=positive, metavar="N", help="cut documents before marking them")
     add("--max-target-words", type=positive, metavar="N", help="cut summaries")
+    add_overwrite_flag(parser)
     return parser
 
 
@@ -80,7 +82,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         (split_words(source, args.max_source_words), split_words(target, args.max_target_words))
         for source, target in lines
     )
-    with atomic_outputs(filter(None, (args.source_out, args.target_out))) as outputs:
+    paths = filter(None, (args.source_out, args.target_out))
+    with output_files(paths, args.overwrite) as outputs:
         for pair in mark_pairs(pairs, vocabulary, args.source):
             for output, words in zip(outputs, pair, strict=False):
                 output.write(" ".join(words) + "\n")

@@ -109,6 +109,10 @@ class WordTokenizer(Tokenizer):
     def __init__(self) -> None:
         self._known_chunk = lru_cache(2**17)(lambda chunk: tuple(self._split_chunk(chunk)))
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Data workers get a pickled copy, which leaves the cache behind."""
+        return type(self), ()
+
     def split(self, text: str, limit: int | None = None) -> list[str]:
         tokens: list[str] = []
         previous = ""
@@ -170,6 +174,9 @@ class PieceTokenizer(WordTokenizer):
         super().__init__()
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return type(self), (self._model,)
 
     @classmethod
     def train(cls, texts: Iterable[str], size: int) -> "PieceTokenizer":

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .errors import InputError
-from .files import PathLike, atomic_output, read_lines
+from .files import PathLike, read_lines
 from .markers import SPECIAL_SYMBOLS, is_reserved, marker, marker_position
+from .outputs import working_file
 
 _ENTRY = re.compile(r"([^ \t]+)(?:[ \t]+(-?[0-9]{1,18})[0-9.e+-]*(?: #fairseq:overwrite)?)?")
 
@@ -59,6 +60,6 @@ class Vocabulary:
 
     def write(self, path: PathLike) -> None:
         """Write a fairseq dictionary."""
-        with atomic_output(path) as output:
+        with working_file(path) as output:
             output.writelines(f"{word} {count}\n" for word, count in self.counts.items())
             output.writelines(f"{marker(position)} 0\n" for position in range(self.markers))

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, Request
@@ -11,20 +11,21 @@ from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from ..decoding.options import USER_OPTIONS
-from ..summarizer import Summarizer
+from ..summarizer import Summarizer, check_text
 from ..text.errors import InputError
 from ..text.summary import Summary, as_json
 from . import schema
 from .batching import Batcher, QueueFullError
-from .gate import Gate, busy, problem
+from .gate import Bodies, Gate, busy, problem
 from .page import STATIC
 
 _PROBLEMS = {
     400: "the body or the Host header cannot be used",
+    408: "the body stopped arriving",
     413: "the body or a text is too large, or there are too many texts",
     415: "the body is not declared as JSON",
     422: "the body is not a valid request",
-    503: "the queue is full",
+    503: "the queue is full, or the server is stopping",
 }
 
 
@@ -62,7 +63,7 @@ async def _disconnection(request: Request) -> None:
 
 def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None) -> FastAPI:
     summarizer.codec.warns = False  # its warning quotes a document
-    batcher = Batcher(summarizer.summarize, schema.QUEUED_TEXTS)
+    batcher, bodies = Batcher(summarizer, schema.QUEUED_TEXTS), Bodies()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -71,7 +72,7 @@ def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None)
 
     # FastAPI's documentation pages load their scripts from another host.
     app = FastAPI(title="pgsum", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
-    app.add_middleware(Gate, hosts=hosts)
+    app.add_middleware(Gate, hosts=hosts, bodies=bodies)
     app.add_exception_handler(RequestValidationError, lambda _, e: problem(422, _explain(e)))
     app.add_exception_handler(InputError, lambda _, error: problem(422, str(error)))
     app.add_exception_handler(QueueFullError, lambda *_: busy())
@@ -97,21 +98,28 @@ def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None)
             if len(text) > schema.MAX_CHARACTERS:
                 limit = f"{schema.MAX_CHARACTERS:,} characters"
                 return problem(413, f"text {number} is over the limit of {limit}; split it")
-        summarizer.choose_options(**options)  # a mistake should not wait in the queue
+        # A mistake should not wait in the queue.
+        chosen = summarizer.choose_options(**options)
+        texts = [check_text(text, number) for number, text in enumerate(texts, 1)]
 
-        answer: asyncio.Future[Any] = asyncio.wrap_future(batcher.submit(texts, options))
+        answer: asyncio.Future[Any] = asyncio.wrap_future(batcher.submit(texts, chosen))
         gone = asyncio.create_task(_disconnection(request))
-        await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
+        with suppress(asyncio.CancelledError):  # the server has waited long enough to stop
+            await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
         gone.cancel()
-        if answer.cancel():  # nobody is left to read this
-            return Response(status_code=499)
+        if answer.cancel():  # if it is the client that has gone, nobody reads this
+            return problem(503, "the server is stopping; send the request again later")
         results = answer.result()
         content = as_json(results[0] if isinstance(given, str) else results)
         return Response(content, media_type="application/json")
 
     @app.get("/api/health")
     async def health() -> schema.Health:
-        return schema.Health(waiting=batcher.waiting)
+        has_room = (
+            batcher.waiting + schema.MAX_TEXTS <= schema.QUEUED_TEXTS
+            and bodies.held + schema.MAX_BODY_BYTES <= schema.QUEUED_BYTES
+        )
+        return schema.Health(status="ok" if has_room else "busy", waiting=batcher.waiting)
 
     @app.get("/api/model")
     async def model() -> schema.Model:

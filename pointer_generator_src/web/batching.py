@@ -1,16 +1,20 @@
-"""One thread runs the model, on as many waiting requests at once as share their options."""
+"""One thread runs the model. Requests take turns, and those with equal options share a turn."""
 
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+from collections.abc import Iterator
+from concurrent.futures import Future, InvalidStateError
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
+from ..decoding.options import SearchOptions
+from ..decoding.search import SearchStoppedError
+from ..summarizer import Summarizer
 from ..text.summary import Summary
 
-_BATCH_TEXTS = 512
+# A new request waits for the turn that is running, so turns are short.
+_TURN_TEXTS = 128
+_TURNS_PER_WINDOW = 4
 _LINGER_SECONDS = 0.02
 
 
@@ -21,29 +25,39 @@ class QueueFullError(Exception):
 @dataclass(eq=False)
 class _Job:
     texts: list[str]
-    options: dict[str, Any]
+    options: SearchOptions
     future: Future[list[Summary]] = field(default_factory=Future)
+    started: int = 0  # texts that have been given a turn
+    results: list[Summary] = field(default_factory=list)
+
+    @property
+    def current(self) -> list[str]:
+        """Its texts in the turn that is running."""
+        return self.texts[len(self.results) : self.started]
 
 
 class Batcher:
-    def __init__(self, summarize: Callable[..., list[Summary]], capacity: int) -> None:
+    def __init__(self, summarizer: Summarizer, capacity: int) -> None:
         """At most `capacity` texts wait, apart from those that the model is working on."""
-        self._summarize, self._capacity = summarize, capacity
+        self._summarizer, self._capacity = summarizer, capacity
         self._jobs: list[_Job] = []
         self._changed, self._stopping = threading.Condition(), False
 
     @property
     def waiting(self) -> int:
         with self._changed:
-            return sum(len(job.texts) for job in self._jobs if not job.future.cancelled())
+            return sum(len(job.texts) - job.started for job in self._open_jobs())
 
-    def submit(self, texts: list[str], options: dict[str, Any]) -> Future[list[Summary]]:
-        """Cancelling the future withdraws a job that has not started."""
+    def _open_jobs(self) -> list[_Job]:
+        return [job for job in self._jobs if not job.future.done()]
+
+    def submit(self, texts: list[str], options: SearchOptions) -> Future[list[Summary]]:
+        """Cancelling the future withdraws the job, and stops a search that nobody else shares."""
         with self._changed:
             if self.waiting + len(texts) > self._capacity:
                 raise QueueFullError
             job = _Job(texts, options)
-            self._jobs = [*(other for other in self._jobs if not other.future.cancelled()), job]
+            self._jobs = [*self._open_jobs(), job]
             self._changed.notify()
         return job.future
 
@@ -66,36 +80,50 @@ class Batcher:
                 # Clients that were just answered tend to ask again at once. Without a moment's
                 # wait for them, the first would get a batch to itself.
                 self._changed.wait_for(lambda n=clients: len(self._jobs) >= n, _LINGER_SECONDS)  # type: ignore[misc]
-                self._changed.wait_for(lambda: self._jobs or self._stopping)
+                self._changed.wait_for(lambda: self._open_jobs() or self._stopping)
                 if self._stopping:
                     return
-                jobs = self._take()
-            self._run([job for job in jobs if job.future.set_running_or_notify_cancel()])
-            clients = len(jobs) + len(self._jobs)
+                turn = self._plan_turn()
+            self._run(turn)
+            with self._changed:
+                clients = len({*turn, *self._open_jobs()})
+                # Whoever has just had a turn goes to the back.
+                self._jobs = sorted(self._open_jobs(), key=turn.__contains__)
 
-    def _take(self) -> list[_Job]:
-        """The oldest job, and those that can share its batch."""
-        first, *others = self._jobs
-        taken, self._jobs, size = [first], [], len(first.texts)
-        for job in others:
-            fits = job.options == first.options and size + len(job.texts) <= _BATCH_TEXTS
-            (taken if fits else self._jobs).append(job)
-            size += len(job.texts) * fits
-        return taken
+    def _plan_turn(self) -> list[_Job]:
+        """The first job and those with its options get one text each, and then an equal share."""
+        jobs = self._open_jobs()
+        turn = [job for job in jobs if job.options == jobs[0].options][:_TURN_TEXTS]
+        for job in turn:
+            share = self._summarizer.window_work / _TURNS_PER_WINDOW / len(turn)
+            for text in job.texts[job.started : job.started + _TURN_TEXTS // len(turn)]:
+                job.started += 1
+                share -= self._summarizer.work(text)
+                if share <= 0:
+                    break
+        return turn
 
-    def _run(self, jobs: list[_Job]) -> None:
-        if not jobs:
+    def _run(self, turn: list[_Job]) -> None:
+        def is_unwanted() -> bool:
+            return self._stopping or all(job.future.cancelled() for job in turn)
+
+        if is_unwanted():
             return
+        texts = [text for job in turn for text in job.current]
         try:
-            results = iter(
-                self._summarize([t for job in jobs for t in job.texts], **jobs[0].options)
-            )
+            results = iter(self._summarizer.summarize_texts(texts, turn[0].options, is_unwanted))
+        except SearchStoppedError:
+            return
         except Exception as error:
-            if len(jobs) == 1:
-                jobs[0].future.set_exception(error)
+            if len(turn) == 1:
+                with suppress(InvalidStateError):  # its client has just left
+                    turn[0].future.set_exception(error)
             else:  # one request's trouble is not the others'
-                for job in jobs:
+                for job in turn:
                     self._run([job])
-        else:
-            for job in jobs:
-                job.future.set_result(list(islice(results, len(job.texts))))
+            return
+        for job in turn:
+            job.results += islice(results, len(job.current))
+            if len(job.results) == len(job.texts):
+                with suppress(InvalidStateError):
+                    job.future.set_result(job.results)

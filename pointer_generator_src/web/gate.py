@@ -1,6 +1,9 @@
 """Refusing a request before its body has been read, and the headers that every answer gets."""
 
+import asyncio
+import time
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -28,6 +31,23 @@ def _too_large() -> JSONResponse:
     return problem(413, f"a request may have at most {schema.MAX_BODY_BYTES:,} bytes; split it")
 
 
+def _too_slow() -> JSONResponse:
+    answer = problem(408, "the request's body stopped arriving; send it again")
+    answer.headers["Connection"] = "close"
+    return answer
+
+
+def _patience(received: int, seconds: float) -> float:
+    """How long to wait for more of a body, of which `received` bytes came in `seconds`."""
+    lateness = max(0, seconds - received / schema.SLOWEST_BYTES_PER_SECOND)
+    return schema.STALL_SECONDS - lateness
+
+
+@dataclass
+class Bodies:
+    held: int = 0  # the bytes of all the requests that have not been answered
+
+
 def _name(host: str) -> str:
     """Without a port or brackets. A bare IPv6 address has several colons and no port."""
     has_port = host.count(":") == 1 or "]:" in host
@@ -35,9 +55,9 @@ def _name(host: str) -> str:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, hosts: Collection[str] | None) -> None:
+    def __init__(self, app: ASGIApp, hosts: Collection[str] | None, bodies: Bodies) -> None:
         """With `hosts`, a site that points its own name at this machine cannot use the model."""
-        self.app, self.held = app, 0
+        self.app, self.bodies = app, bodies
         self.hosts = None if hosts is None else set(map(_name, hosts))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,17 +71,24 @@ class Gate:
 
         parts: list[bytes] = []
         size, more, refusal = 0, True, self._check_headers(scope)
+        began = time.monotonic()
         try:
             while more and not refusal:
-                message = await receive()
+                try:
+                    patience = _patience(size, time.monotonic() - began)
+                    message = await asyncio.wait_for(receive(), patience)
+                except asyncio.TimeoutError:
+                    refusal = _too_slow()
+                    break
                 if message["type"] == "http.disconnect":
                     return
                 parts.append(message.get("body", b""))
-                size, self.held = size + len(parts[-1]), self.held + len(parts[-1])
+                size += len(parts[-1])
+                self.bodies.held += len(parts[-1])
                 more = message.get("more_body", False)
                 if size > schema.MAX_BODY_BYTES:
                     refusal = _too_large()
-                elif size and self.held > schema.QUEUED_BYTES:
+                elif size and self.bodies.held > schema.QUEUED_BYTES:
                     refusal = busy()
 
             async def replay() -> Message:
@@ -71,7 +98,7 @@ class Gate:
 
             await (refusal or self.app)(scope, replay, send_with_headers)
         finally:
-            self.held -= size
+            self.bodies.held -= size
 
     def _check_headers(self, scope: Scope) -> JSONResponse | None:
         headers = Headers(scope=scope)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from string import Template
 
-from ..text.files import atomic_output
-from ..text.summary import Summary, as_json
+from ..text.outputs import output_file
+from ..text.summary import as_json
 
 STATIC = Path(__file__).parent / "static"
 
@@ -22,18 +22,16 @@ def _allowance(code: str) -> str:
 
 
 @contextmanager
-def standalone_page(path: Path) -> Iterator[Callable[[str, Summary], None]]:
-    """Yields a function that adds a document and its summary."""
+def standalone_page(path: Path, overwrite: bool) -> Iterator[Callable[[str, dict], None]]:
+    """Yields a function that adds a document and the fields of its summary."""
     style, script = _read("style.css"), _read("view.js") + _read("report.js")
     policy = f"default-src 'none'; style-src {_allowance(style)}; script-src {_allowance(script)}"
     page = Template(_read("report.html")).substitute(style=style, script=script, policy=policy)
     head, tail = page.split("<!-- documents -->")
-    with atomic_output(path) as output:
+    with output_file(path, overwrite) as output:
 
-        def add(document: str, result: Summary) -> None:
-            data = as_json([document, result]).replace(
-                "<", "\\u003c"
-            )  # nothing can end the element
+        def add(document: str, result: dict) -> None:
+            data = as_json([document, result]).replace("<", "\\u003c")  # it cannot end the element
             output.write(f'<script type="application/json">{data}</script>\n')
 
         output.write(head)

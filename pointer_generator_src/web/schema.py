@@ -1,7 +1,7 @@
 """What the API takes and gives, and its limits."""
 
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -11,6 +11,9 @@ MAX_CHARACTERS = 2_000_000  # in one text
 MAX_TEXTS = 1000  # in one request
 MAX_BODY_BYTES = 32 * 2**20
 MAX_BEAM = 32
+MAX_LENGTH = 1024  # of a summary, in tokens
+STALL_SECONDS = 10  # a body may pause, or fall behind the next rate, for this long
+SLOWEST_BYTES_PER_SECOND = 20_000
 QUEUED_TEXTS = 2000
 QUEUED_BYTES = 4 * MAX_BODY_BYTES  # of all the requests that have not been answered
 
@@ -26,8 +29,8 @@ class Request(BaseModel):
 
     text: str | Texts = Field(description="one document, or a list of them")
     beam: int | None = Field(None, ge=1, le=MAX_BEAM)
-    min_length: int | None = Field(None, ge=0, description="in the model's tokens")
-    max_length: int | None = Field(None, ge=0, description="in the model's tokens")
+    min_length: int | None = Field(None, ge=0, le=MAX_LENGTH, description="in the model's tokens")
+    max_length: int | None = Field(None, ge=0, le=MAX_LENGTH, description="in the model's tokens")
     length_penalty: float | None = None
     no_repeat_ngram_size: int | None = Field(None, ge=0)
     diversity: float | None = Field(None, ge=0)
@@ -47,7 +50,7 @@ class Problem(BaseModel):
 
 
 class Health(BaseModel):
-    status: str = "ok"
+    status: Literal["ok", "busy"] = Field(description="busy if a large request would be refused")
     waiting: int = Field(description="texts in the queue")
 
 
@@ -56,6 +59,7 @@ class Limits(BaseModel):
     texts: int = MAX_TEXTS
     body_bytes: int = MAX_BODY_BYTES
     beam: int = MAX_BEAM
+    length: int = MAX_LENGTH
 
 
 class Model(BaseModel):

@@ -2,6 +2,13 @@
 # The base Transformer for XSum's 204,000 training pairs. It is meant for GPUs.
 # Every setting is here; other presets list only what they change.
 
+# Reading. Each does what the flag of its name does for `pgsum read`.
+: "${DOCUMENT_COLUMN:=}"
+: "${SUMMARY_COLUMN:=}"
+: "${SHEET:=}"
+: "${ENCODING:=}"
+: "${SPLITS:=}"
+
 # Data
 : "${TOKENIZER:=words}"
 : "${VOCABULARY_SIZE:=10000}"
@@ -73,3 +80,9 @@
 : "${NO_REPEAT_NGRAM_SIZE:=0}"
 : "${BATCH_SIZE:=32}"
 : "${PRECISION:=auto}"
+
+# Processes
+: "${PROCESSES:=}" # on each node; one for each GPU if left empty
+: "${LAUNCHER:=local}" # or torchrun, or slurm
+: "${NODES:=1}"
+: "${NODE_RANK:=0}"

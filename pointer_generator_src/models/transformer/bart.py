@@ -11,7 +11,12 @@ from ...text.errors import InputError
 from ..family import PointerModel
 from .settings import StackSettings, TransformerSettings
 
-_ACTIVATIONS = {"gelu_new": "gelu_accurate", "gelu_pytorch_tanh": "gelu_accurate"}
+_ACTIVATIONS = {
+    "gelu_new": "gelu_accurate",
+    "gelu_pytorch_tanh": "gelu_accurate",
+    "gelu_python": "gelu",
+    "silu": "swish",
+}
 _TABLES = ("shared", "encoder.embed_tokens", "decoder.embed_tokens", "lm_head")
 _STARTING_GATE = 3.0  # the logit of 0.95
 
@@ -45,7 +50,11 @@ def bart_settings(config: dict[str, Any], starts_with_bos: bool) -> TransformerS
 
 def bart_weights(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """Under our names, with a gate that starts near "generate"."""
-    weights = {key.removeprefix("model."): value for key, value in stored.items()}
+    weights = {
+        key.removeprefix("model."): value
+        for key, value in stored.items()
+        if not key.endswith(".version")
+    }
     table, *copies = (weights.pop(key) for name in _TABLES if (key := f"{name}.weight") in weights)
     bias = weights.pop("final_logits_bias", torch.zeros(1))
     if bias.any() or not all(torch.equal(table, copy) for copy in copies):

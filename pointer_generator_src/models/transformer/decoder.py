@@ -72,6 +72,7 @@ class Decoder(Stack, PointerDecoder):
         self.project_p_gens = nn.Linear(2 * width, 1)
         nn.init.zeros_(self.project_p_gens.bias)
         self.hints = CopyHints(width) if settings.copy_hints else None
+        self.leading_tokens = [dictionary.bos()] if settings.target_bos else []
 
     def start(self, encoded: EncoderOutput) -> TransformerState:
         source, states = pad_right(encoded["src_tokens"][0], self.pad), encoded["states"]

@@ -63,6 +63,7 @@ function describe() {
     else input.placeholder = input.id === "sentences" ? value || "auto" : value;
   }
   byId("beam").max = model.limits.beam;
+  byId("min").max = byId("max").max = model.limits.length;
   for (const node of document.querySelectorAll(".extracting")) node.hidden = !!model.reads_tokens;
 }
 
@@ -72,10 +73,6 @@ function chosenOptions() {
     if (input.type === "checkbox") options[input.dataset.option] = input.checked;
     else if (input.value !== "") options[input.dataset.option] = Number(input.value);
   }
-  // A length that was typed outranks the model's own value for the other one.
-  const { min_length: least, max_length: most } = options;
-  if (least === undefined && most < model.search.min_length) options.min_length = 1;
-  if (most === undefined && least > model.search.max_length) options.max_length = least;
   return options;
 }
 

@@ -122,10 +122,12 @@ function resultView(text, result, label = "") {
   legend.hidden = !traced;
   let about = result.sentences.length ? `${counted(result.sentences.length, "sentence")} chosen` : "";
   if (result.truncated) about = `Only the first ${counted(result.read, "character")} were read`;
+  const cautions = [...(result.cut ? ["the length limit cut the summary short"] : []), ...result.warnings];
+  const warnings = cautions.map((caution) => element("p", "note warning", `Note: ${caution}.`));
   return element(
     "article",
     "result",
-    pane("Summary", copyButton(summary, result.summary), summary, note, legend),
+    pane("Summary", copyButton(summary, result.summary), summary, ...warnings, note, legend),
     pane("Source", element("span", result.truncated ? "warning" : "quiet", about), box),
   );
 }

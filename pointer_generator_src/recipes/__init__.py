@@ -1,0 +1,1 @@
+"""The bookkeeping that the bash recipes call. It starts without torch."""

@@ -1,0 +1,81 @@
+"""The recipes' settings: their names, a preset's values, and what a user has changed."""
+
+import difflib
+import os
+import re
+import subprocess
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from ..text.errors import InputError
+
+PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the recipes inside the package, and a checkout beside it.
+SCRIPTS = PACKAGE / "scripts" if (PACKAGE / "scripts").is_dir() else PACKAGE.parent / "scripts"
+PRESETS = SCRIPTS / "presets"
+_BASE = PRESETS / "xsum.sh"  # it lists every setting
+
+_DECLARATION = re.compile(r'^: "\$\{([A-Z]\w*):=(.*?)\}"', re.MULTILINE)
+_WHOLE_NUMBER = r"-?(0|[1-9]\d*)"  # bash would read 010 as eight
+_NUMBER = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+# Any other setting is of the kind that its default shows.
+_FRACTIONAL = (
+    *("SOURCE_COVERAGE", "MINUTES", "COVERAGE_WEIGHT"),
+    *("SCHEDULED_SAMPLING", "LENGTH_PENALTY", "DIVERSITY"),
+)
+
+
+def declared_settings(preset: Path | None = None) -> dict[str, str]:
+    """Each setting with its default as written. A user's own `preset` may declare more."""
+    files = [_BASE] if preset is None else [preset, _BASE]
+    text = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    return dict(_DECLARATION.findall(text))
+
+
+def require_known(name: str, known: Collection[str]) -> None:
+    if name in known:
+        return
+    near = difflib.get_close_matches(name, known)
+    near += [other for other in known if name in other.split("_") and other not in near]
+    advice = f"did you mean {' or '.join(near[:4])}?" if near else f"{_BASE} lists them"
+    raise InputError(f"{name} is not a setting; {advice}")
+
+
+def check_value(name: str, value: str, default: str) -> None:
+    """Bash would take any word for the number 0, and anything but "no" for "yes"."""
+    if default in ("yes", "no"):
+        pattern, kind = "yes|no", "yes or no"
+    elif name == "UPDATES":
+        pattern, kind = f"{_WHOLE_NUMBER}|auto", "a whole number or auto"
+    elif re.fullmatch(_WHOLE_NUMBER, default) and name not in _FRACTIONAL:
+        pattern, kind = _WHOLE_NUMBER, "a whole number"
+    elif re.fullmatch(_NUMBER, default):
+        pattern, kind = _NUMBER, "a number"
+    else:
+        return
+    if not re.fullmatch(pattern, value):
+        raise InputError(f"{name}={value} must be {kind}")
+
+
+def preset_values(preset: Path) -> dict[str, str]:
+    """What each setting is if nothing overrides it. A preset is bash, so bash reads it."""
+    names = list(declared_settings(preset))
+    script = 'scripts=$1; source "$2" >&2; source "$3"; for n in "${@:4}"; do echo "${!n}"; done'
+    printed = subprocess.run(
+        ["bash", "-c", script, "bash", SCRIPTS, preset, _BASE, *names],
+        env={name: value for name, value in os.environ.items() if name not in names},
+        stdout=subprocess.PIPE,
+        text=True,
+    ).stdout
+    return dict(zip(names, printed.splitlines(), strict=False))
+
+
+def overrides(preset: Path, environment: Mapping[str, str]) -> list[str]:
+    """A checked line for each setting in which `environment` differs from the preset."""
+    defaults, lines = declared_settings(), []
+    for name, own in preset_values(preset).items():
+        value = environment.get(name) or own  # an empty variable leaves it to the preset
+        if value != own:
+            check_value(name, value, defaults.get(name, ""))
+            lines.append(f"{name}={value}" + (f" in place of {own}" if own else ""))
+    return lines
