@@ -1,5 +1,6 @@
 """Small helpers that need no torch."""
 
+import signal
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -12,3 +13,9 @@ def write_lines(path, lines):
 
 def lines_of(path):
     return path.read_text(encoding="utf-8").split("\n")[:-1]
+
+
+def hear_signals():
+    """For a child process, in case the tests run in the background or under nohup."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)

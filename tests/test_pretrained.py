@@ -1,9 +1,16 @@
 """Imported BART against transformers, on a tiny random model."""
 
 import json
+import os
 import shutil
 import sys
+import threading
+import time
+from functools import partial
+from hashlib import sha1
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import huggingface_hub
 import pytest
 import safetensors.torch
 import torch
@@ -14,8 +21,9 @@ from transformers import BartConfig, BartForConditionalGeneration, BartTokenizer
 
 from pointer_generator_src import Summarizer
 from pointer_generator_src.cli import main
+from pointer_generator_src.decoding.search import search
 from pointer_generator_src.pretrained import import_bart
-from pointer_generator_src.text.codec import BOS, EOS, PAD
+from pointer_generator_src.text.codec import BOS, EOS, PAD, UNK
 from pointer_generator_src.text.errors import InputError
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS
 
@@ -58,10 +66,15 @@ def bart(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "variant", [{}, {"forced_bos": None, "scale_embedding": True, "activation_function": "relu"}]
+    "variant",
+    [
+        {},
+        {"forced_bos": None, "scale_embedding": True, "activation_function": "relu"},
+        {"activation_function": "silu"},
+    ],
 )
 @torch.no_grad()
-def test_logits_and_greedy_text_are_those_of_transformers(variant, tmp_path):
+def test_logits_are_those_of_transformers(variant, tmp_path):
     theirs, tokenizer = write_bart(tmp_path / "bart", **variant)
     main(["import", str(tmp_path / "bart"), "--out", str(tmp_path / "model")])
     ours = Summarizer.load(tmp_path / "model", "fp32", "cpu")
@@ -72,33 +85,86 @@ def test_logits_and_greedy_text_are_those_of_transformers(variant, tmp_path):
         row[row != PAD].tolist() for row in source
     ]
     words = torch.randint(4, 300, (len(TEXTS), 7))
-    start = torch.tensor([[EOS] if variant else [EOS, BOS]]).expand(len(TEXTS), -1)
+    start = torch.tensor([[EOS] if "forced_bos" in variant else [EOS, BOS]]).expand(len(TEXTS), -1)
     expected = theirs(**batch, decoder_input_ids=torch.cat([start, words], 1)).logits[:, -8:]
     found = ours.model(source, None, torch.cat([start[:, :1], words], 1), unmixed=True)
     torch.testing.assert_close(found.logits, expected, atol=1e-3, rtol=0)
 
-    written = theirs.generate(**batch, suppress_tokens=[PAD, 3, 4])
-    texts = tokenizer.batch_decode(written, skip_special_tokens=True)
-    results = ours.summarize(TEXTS)
-    assert [result.summary.replace("\ufffd", "") for result in results] == [
-        " ".join(text.replace("\ufffd", "").split()) for text in texts
-    ]
+    results = ours.summarize([" ".join(TEXTS)])
     words = [word for result in results for word in result.words]
     assert words and all(word.copied is None and word.source is None for word in words)
 
 
+@pytest.mark.parametrize("forced_bos", [BOS, None])
+@pytest.mark.parametrize(
+    ("beam", "early_stopping"), [(1, False), (4, True), (4, False), (4, "never")]
+)
+def test_the_search_is_that_of_transformers(tmp_path, beam, early_stopping, forced_bos):
+    theirs, tokenizer = write_bart(tmp_path, forced_bos)
+    with torch.no_grad():  # so that beams end at many lengths
+        theirs.model.decoder.layers[-1].final_layer_norm.weight *= 0.5
+        theirs.model.decoder.layers[-1].final_layer_norm.bias += theirs.lm_head.weight[EOS] * 0.8
+    theirs.generation_config.update(num_beams=beam, max_length=25, forced_eos_token_id=None)
+    if beam > 1:
+        penalty = 1.12 if early_stopping == "never" else 1.3  # or all would reach the limit
+        theirs.generation_config.update(early_stopping=early_stopping, length_penalty=penalty)
+    theirs.save_pretrained(tmp_path)
+    ours, lengths = import_bart(str(tmp_path)), set()
+    for text in (" ".join(text.split()[start:]) for text in TEXTS for start in range(5)):
+        source = tokenizer(text, return_tensors="pt").input_ids
+        expected = theirs.generate(source, suppress_tokens=[PAD, UNK])[0].tolist()
+        expected = expected[1 if forced_bos is None else 2 :]
+        if len(expected) < ours.search.max_length:  # at the limit, we end a summary in our own way
+            assert search(ours.model, source[:, 1:], ours.search)[0][0].tokens == expected
+            lengths.add(len(expected))
+    assert len(lengths) > 1
+
+
+@pytest.mark.parametrize("layout", ["tokenizer.json", "vocab.json"])
+@pytest.mark.parametrize("prefix", [False, True])
+def test_added_tokens_and_a_prefix_space_are_those_of_transformers(tmp_path, layout, prefix):
+    model, _ = write_bart(tmp_path)
+    theirs = BartTokenizer.from_pretrained(tmp_path, add_prefix_space=prefix)
+    theirs.add_tokens(["#Person1#", "Łódź Fabryczna"])
+    theirs.save_pretrained(tmp_path)
+    if layout == "vocab.json":
+        (tmp_path / "tokenizer.json").unlink()
+        (tmp_path / "added_tokens.json").write_text(json.dumps(theirs.get_added_vocab()))
+    model.resize_token_embeddings(len(theirs), mean_resizing=False)
+    model.save_pretrained(tmp_path)
+    import_bart(str(tmp_path)).save(tmp_path / "model")
+    codec = Summarizer.load(tmp_path / "model").codec
+    text = "Rain fell. #Person1#: meet me at Łódź Fabryczna"
+    source = codec.encode(text)
+    assert source.ids == theirs(text).input_ids[1:]
+    assert codec.decode(source.ids, source) == theirs.decode(source.ids[:-1]).strip().replace(
+        "  ", " "
+    )
+    assert codec.tokenizer.locate(text, source.tokens)[-1] == (text.index("Łódź"), len(text))
+
+
+def test_sharded_weights_give_the_same_model(bart, tmp_path):
+    write_bart(tmp_path)[0].save_pretrained(tmp_path, max_shard_size="40KB")
+    (tmp_path / "model.safetensors").unlink(missing_ok=True)
+    assert len(list(tmp_path.glob("*.safetensors"))) > 1
+    found, expected = (import_bart(str(folder)).model.state_dict() for folder in (tmp_path, bart))
+    torch.testing.assert_close(found, expected)
+
+
 def test_older_files_give_the_same_model(bart, tmp_path):
     old = shutil.copytree(bart, tmp_path / "old")
-    torch.save(safetensors.torch.load_file(old / "model.safetensors"), old / "pytorch_model.bin")
+    weights = safetensors.torch.load_file(old / "model.safetensors")
+    torch.save({**weights, "model.encoder.version": torch.ones(1)}, old / "pytorch_model.bin")
     config, generation = (
         json.loads((old / f"{name}.json").read_text()) for name in ("config", "generation_config")
     )
+    generation |= {"forced_bos_token_id": None, "force_bos_token_to_be_generated": True}
     (old / "config.json").write_text(json.dumps(config | generation))
     for name in ("model.safetensors", "tokenizer.json", "generation_config.json"):
         (old / name).unlink()
     found, expected = import_bart(str(old)), import_bart(str(bart))
     torch.testing.assert_close(found.model.state_dict(), expected.model.state_dict())
-    assert found.search == expected.search
+    assert (found.search, found.model.settings) == (expected.search, expected.model.settings)
     assert found.tokenizer.split(TEXTS[1]) == expected.tokenizer.split(TEXTS[1])
 
 
@@ -115,6 +181,60 @@ def test_what_cannot_be_imported(bart, tmp_path, damage, message):
     damage(folder := shutil.copytree(bart, tmp_path / "copy"))
     with pytest.raises(InputError, match=message):
         import_bart(str(folder))
+
+
+@pytest.fixture
+def hub(bart, tmp_path, monkeypatch):
+    """A local hub that has `bart`. The result maps a file's name to another answer for it."""
+    answers = {}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            path = bart / self.path.rpartition("/")[2]
+            status, code = answers.get(path.name) or (
+                200 if path.exists() else 404,
+                "EntryNotFound",
+            )
+            content = path.read_bytes() if status == 200 else b""
+            self.send_response(status)
+            headers = {
+                "X-Repo-Commit": "a" * 40,
+                "ETag": sha1(content).hexdigest(),
+                "X-Error-Code": code,
+            }
+            for name, value in {**headers, "Content-Length": len(content)}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(content if self.command == "GET" else b"")
+
+        do_GET = do_HEAD
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        endpoint = f"http://127.0.0.1:{server.server_port}"
+        download = partial(huggingface_hub.hf_hub_download, endpoint=endpoint, token=False)
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's retries
+        yield answers
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [((429, ""), "429"), ((403, ""), "403"), ((503, ""), "503"), ((403, "GatedRepo"), "gated")],
+)
+def test_trouble_at_the_hub_is_not_a_missing_file(hub, answer, message):
+    hub["generation_config.json"] = answer
+    with pytest.raises(InputError, match=message):
+        import_bart("owner/model")
+
+
+def test_what_the_hub_once_answered_holds_while_it_is_down(hub, bart):
+    expected = import_bart("owner/model").search
+    assert expected.max_length == 12
+    hub.update(dict.fromkeys([*os.listdir(bart), "added_tokens.json"], (503, "")))
+    assert import_bart("owner/model").search == expected
 
 
 def test_a_folder_needs_no_hub_and_a_missing_extra_is_named(bart, monkeypatch):

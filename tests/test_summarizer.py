@@ -1,5 +1,7 @@
 import itertools
+import json
 import logging
+import shutil
 import subprocess
 import sys
 
@@ -81,7 +83,21 @@ def test_files_and_options(summarizer, tmp_path):
     results = summarizer.summarize(
         [write_lines(tmp_path / "a.txt", [SIGNING]), table], max_length=2, beam=1
     )
-    assert [result.summary for result in results] == ["McKenzie sign"] * 3
+    assert [result.summary for result in results] == ["McKenzie sign…"] * 3
+
+
+def test_an_old_folders_minimum_gives_way(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/model-version-1", tmp_path / "model")
+    settings = json.loads((folder / "settings.json").read_text())
+    settings["search"]["min_length"] = 20
+    (folder / "settings.json").write_text(json.dumps(settings))
+    summarizer = Summarizer.load(folder)
+    flood = "Heavy rain has brought floods to Rokemi, where 4,210 homes are under water."
+    longer = f"{flood} A spokesman for Vel declined to comment."
+    assert summarizer.summarize(flood).summary == flood
+    assert summarizer.summarize(longer).summary == "Floods hit 4,210 homes in Rokemi."
+    cut = summarizer.summarize(longer, max_length=4)
+    assert (cut.summary, cut.cut) == ("Floods hit 4,210 homes…", True)
 
 
 @pytest.mark.parametrize(

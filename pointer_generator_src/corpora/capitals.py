@@ -83,7 +83,7 @@ def find_style(pairs: Sequence[tuple[str, str]]) -> Style:
     cases = [_case_of(*pair) for pair in pairs]
     votes = Counter(filter(None, cases))
     case, count = votes.most_common(1)[0] if votes else ("as written", 0)
-    if 2 * count <= votes.total():
+    if 2 * count <= len(pairs):
         case = "as written"
     titles = (summary for (_, summary), own in zip(pairs, cases, strict=True) if own == "title")
     usual = _most_frequent(word for title in titles for word in _WORD.findall(title)[1:])

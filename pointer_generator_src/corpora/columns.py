@@ -63,7 +63,8 @@ def find_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
         heads_one_column = widths[index] == 1 and not any(map(_is_prose, rows[:index]))
         if roles > 1 or (roles and (widths[index] > widest_above or heads_one_column)):
             words = len(" ".join(row).split())
-            scores[index] = (roles, widths[index] == widest_below, widths[index], -words)
+            is_exact = any(cell.strip().casefold() in _USUAL["document"] for cell in row)
+            scores[index] = (roles, is_exact, widths[index] == widest_below, widths[index], -words)
     return max(scores, key=scores.__getitem__, default=None)
 
 

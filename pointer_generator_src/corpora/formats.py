@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-from collections import deque
 from collections.abc import Iterator
 from itertools import chain, count, islice
 from pathlib import Path
@@ -12,45 +11,50 @@ from typing import Any
 from ..text.errors import InputError
 from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines
 from .columns import HEADER_ROWS, Wanted, find_header
-from .plain import detect_encoding
 
 Rows = Iterator[tuple[int, list[Any]]]
 MISSING = object()  # stands for a key that a JSON object may hold under another name
 _ONE_COLUMN = "\x1f"  # a separator that no text has
+_LABELS = re.compile(r"\w{1,20}([,;\t|][^\W\d][\w ]{0,20})+")  # as in id,notes
 _MAX_WHOLE_JSON_BYTES = 256 * 2**20
 
 
 def _dialect(lines: list[str], wanted: Wanted) -> dict[str, Any]:
-    """The header line shows the separator best, as it holds no prose."""
     from clevercsv import Detector
 
-    sample, detect = "\n".join(lines)[:20_000], Detector().detect
-    header = find_header([re.split("[,;\t|]", line) for line in lines], wanted)
-    found = detect(sample if header is None else lines[header], [",", ";", "\t", "|"])
+    rows = [re.split("[,;\t|]", line) for line in lines]
+    header = find_header(rows, wanted)
+    sample = telling = "\n".join(lines)[:20_000]
+    if header is not None:  # it holds no prose, but a lone cell above a row of labels is a title
+        below = filter(_LABELS.fullmatch, lines[header:])
+        telling = lines[header] if rows[header][1:] else next(below, lines[header])
+    found = Detector().detect(telling, [",", ";", "\t", "|"])
     separator = (found and found.delimiter) or _ONE_COLUMN
-    # Programs write TSV both with CSV's quoting and with none.
-    whole = detect(sample, ["\t"]) if separator == "\t" and '"' in sample else None
-    quoting = csv.QUOTE_NONE if whole and whole.quotechar != '"' else csv.QUOTE_MINIMAL
+    quoting: int = csv.QUOTE_MINIMAL
+    # If every line of a TSV is a whole row, its quotes may be only text.
+    if separator == "\t" and len({line.count("\t") for line in lines[header:] if line}) == 1:
+        found = Detector().detect(sample, ["\t"])
+        quoting = csv.QUOTE_NONE if found and '"' in sample and not found.quotechar else quoting
     return {"delimiter": separator, "quoting": quoting, "skipinitialspace": separator in ",;|"}
 
 
-def delimited_rows(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
-    whole_lines = read_lines(path, encoding or detect_encoding(path))
-    lines = (part for line in whole_lines for part in re.split("(?<=\r)", line + "\n"))
-    first = list(islice(lines, HEADER_ROWS))
-    dialect = _dialect([line.rstrip("\r\n") for line in first], wanted)
+def delimited_rows(path: Path, wanted: Wanted, encoding: str) -> Rows:
     csv.field_size_limit(MAX_DOCUMENT_CHARACTERS)
-    reader, number = csv.reader(chain(first, lines), strict=True, **dialect), 1
-    try:
-        for cells in reader:
-            if cells or dialect["delimiter"] == _ONE_COLUMN:  # where an empty line is a row
-                yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {number}: a cell's double quotes do not match ({error}); quote the "
-            'whole cell, and write each " inside it twice'
-        ) from None
+    with open(path, encoding=encoding, newline="") as stream:
+        lines = (line.removeprefix("\ufeff") for line in stream)
+        first = list(islice(lines, HEADER_ROWS))
+        dialect = _dialect([line.rstrip("\r\n") for line in first], wanted)
+        reader, number = csv.reader(chain(first, lines), strict=True, **dialect), 1
+        try:
+            for cells in reader:
+                if cells or dialect["delimiter"] == _ONE_COLUMN:  # where an empty line is a row
+                    yield number, cells
+                number = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, line {number}: a cell's double quotes do not match ({error}); quote the "
+                'whole cell, and write each " inside it twice'
+            ) from None
 
 
 def sheet_rows(path: Path) -> dict[str, Rows]:
@@ -104,8 +108,6 @@ def _json_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, An
         for number, line in enumerate(read_lines(path, encoding), 1):
             if line.strip():
                 yield number, {**json.loads(line)}
-    except UnicodeError:
-        deque(read_lines(path, encoding), 0)  # raises an error that names the line
     except (json.JSONDecodeError, TypeError, LookupError, AttributeError) as error:
         raise InputError(
             f"{path}, line {number + getattr(error, 'lineno', 1) - 1}: JSON must be one object on "
@@ -113,8 +115,8 @@ def _json_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, An
         ) from None
 
 
-def json_rows(path: Path, encoding: str | None) -> Rows:
-    objects = _json_objects(path, encoding or detect_encoding(path))
+def json_rows(path: Path, encoding: str) -> Rows:
+    objects = _json_objects(path, encoding)
     first = list(islice(objects, HEADER_ROWS))
     header = list(dict.fromkeys(key for _, row in first for key in row))
     usual = max((set(row) for _, row in first), key=len, default=set())

@@ -1,6 +1,8 @@
 """From a table of any format to the text of its wanted columns."""
 
+import re
 import sys
+from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain, islice, repeat
@@ -8,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..text.errors import InputError, warn
-from ..text.files import MAX_DOCUMENT_CHARACTERS, too_long
+from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines, too_long
 from .columns import HEADER_ROWS, Wanted, choose_columns, filled, find_header
 from .formats import MISSING, Rows, delimited_rows, json_rows, parquet_rows, sheet_rows
+from .plain import detect_encoding
 from .records import ReadOptions
 
 _DELIMITED, _WORKBOOKS = (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls", ".ods")
@@ -33,14 +36,16 @@ def _text(cell: Any, place: str) -> str:
     text = cell.decode() if isinstance(cell, bytes) else "" if cell is None else str(cell)
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise too_long(place)
-    return text.encode().decode()  # JSON can spell half a character
+    if re.search("[\ud800-\udfff]", text):  # JSON can spell one
+        raise InputError(f"{place}: it has half a character (a lone surrogate); mend it")
+    return text
 
 
 def _labels(row: list[Any]) -> list[str]:
     return [str(cell) if isinstance(cell, str | int | float) else "" for cell in row]
 
 
-def _sheets(path: Path, wanted: Wanted, chosen: str | None) -> Iterator[tuple[str, Rows]]:
+def _sheets(path: Path, wanted: Wanted, chosen: str | None) -> dict[str, Rows]:
     """Those that have a header. Any other must be narrower than they are, as notes would be."""
     sheets = sheet_rows(path)
     if chosen and chosen not in sheets:
@@ -59,7 +64,7 @@ def _sheets(path: Path, wanted: Wanted, chosen: str | None) -> Iterator[tuple[st
                 "or read one sheet with --sheet NAME"
             )
         warn(f"{path}: sheet {name!r} is taken for notes, and left out")
-    return ((f"{path}, sheet {name!r}", chain(starts[name], sheets[name])) for name in tables)
+    return {f"{path}, sheet {name!r}": chain(starts[name], sheets[name]) for name in tables}
 
 
 def _wanted_cells(place: str, rows: Rows, wanted: Wanted, suffix: str) -> Iterator[list[str]]:
@@ -70,6 +75,9 @@ def _wanted_cells(place: str, rows: Rows, wanted: Wanted, suffix: str) -> Iterat
     header, above, columns = choose_columns(start, wanted, place, suffix in _KEYED)
     uses = (f"{role} = {header[i].strip()!r}" for role, i in zip(wanted, columns, strict=True))
     print(f"columns of {place}: {', '.join(uses)}", file=sys.stderr)
+    # Some programs end every row but the header with a separator.
+    ends = [row[len(header) :] for row in start[above:]]
+    width = len(header) + (len(ends) > 1 and all(end == [""] for end in ends))
     blanks = 0  # a blank row keeps its place, unless no data follows it
     for number, row in chain(first[above:], rows):
         if suffix not in _KEYED:
@@ -79,7 +87,7 @@ def _wanted_cells(place: str, rows: Rows, wanted: Wanted, suffix: str) -> Iterat
                 continue
             if labels == header:  # as when files were joined with cat
                 continue
-        if suffix not in _WORKBOOKS and len(row) != len(header):
+        if suffix not in _WORKBOOKS and (len(row) != width or any(row[len(header) :])):
             raise InputError(
                 f"{place}, line {number}: the row has {len(row)} cell(s) but the header has "
                 f"{len(header)}; put text that holds a separator or a line break in double quotes"
@@ -93,19 +101,22 @@ def read_table(path: Path, wanted: Wanted, options: ReadOptions) -> Iterator[lis
     """The wanted cells of each row below the header. It prints which columns those are."""
     path.stat()  # every format reports a missing file alike
     suffix = path.suffix.lower()
+    is_text = suffix not in (*_WORKBOOKS, ".parquet")
+    encoding = options.encoding or detect_encoding(path) if is_text else ""
     try:
         if suffix in _WORKBOOKS:
             tables = _sheets(path, wanted, options.sheet)
         elif suffix in _KEYED:
-            rows = parquet_rows(path) if suffix == ".parquet" else json_rows(path, options.encoding)
-            tables = iter([(str(path), rows)])
+            tables = {str(path): json_rows(path, encoding) if is_text else parquet_rows(path)}
         else:
-            tables = iter([(str(path), delimited_rows(path, wanted, options.encoding))])
-        for place, rows in tables:
+            tables = {str(path): delimited_rows(path, wanted, encoding)}
+        for place, rows in tables.items():
             yield from _wanted_cells(place, rows, wanted, suffix)
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:  # the libraries pass on whatever their parsers raise
+        if is_text and isinstance(error, UnicodeError):
+            deque(read_lines(path, encoding), 0)  # raises an error that names the line
         reason = " ".join(str(error).split())[:200]
         raise InputError(
             f"{path} is not a readable {suffix} file ({reason}); save it again"

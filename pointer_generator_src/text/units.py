@@ -27,6 +27,7 @@ _NO_SENTENCE_END = re.compile(
     r"\b(?:approx|est|incl|excl|vol|tel|max|avg|para)\.(?= +[a-z0-9£$€])"
     r"|\b[ap]\.m\.(?= +(?:Eastern|Central|Mountain|Pacific|[A-Z]{1,3}T\b|[A-Z][a-z]+day\b))"
 )
+_CYRILLIC_INITIAL = re.compile(r"\b[\u0400-\u042f]\.(?= ?[\u0400-\u042f])")  # it knows only some
 _OPENING_QUOTE, _CLOSING_QUOTE = re.compile(r"\s[\"']\S"), re.compile(r"\S[\"']\s")
 
 
@@ -62,9 +63,9 @@ def one_line(text: str) -> str:
 
 def _library_starts(window: str, language: str) -> Iterator[int]:
     window = _ODD_SPACE.sub(" ", window)
-    if language == "en":
-        for misread in (_NO_ABBREVIATION, _NO_SENTENCE_END):
-            window = misread.sub(lambda match: "x" * len(match[0]), window)
+    english = (_NO_ABBREVIATION, _NO_SENTENCE_END) if language == "en" else ()
+    for misread in (_CYRILLIC_INITIAL, *english):
+        window = misread.sub(lambda match: "x" * len(match[0]), window)
     for sentence in sentencex.get_sentence_boundaries(language, window)[1:]:
         start = sentence["start_index"]
         # Where straight quotes do not pair up, it leaves one with the wrong sentence.
@@ -106,6 +107,15 @@ Kind = Literal["name", "address", "phone", "number"]  # the first three all coun
 
 WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", regex.VERSION1)
 _NOT_NAMES = ("I", "A")
+_MINOR = (
+    "with",
+    "from",
+    "into",
+    "over",
+    "than",
+    "after",
+    "amid",
+)  # Title Case may leave these small
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
 _THOUSANDS = re.compile(r"(\d{1,3}(?:,\d{3}){1,4}|[1-9]\d{3,14})(\.\d+)?")
 _DIGIT_GROUPS = re.compile(r"(?<![\d.,:/])\d+(?:(?:\)? \(?|-)\d+)+(?!\d|[.,:/]\d)")
@@ -149,10 +159,8 @@ def possible_facts(text: str) -> Iterator[Fact]:
 
 def capitalizes_every_word(text: str) -> bool:
     """As a text in capitals does, or one in Title Case apart from its short words."""
-    initials = [word[0] for word in WORD.findall(text) if len(word) > 3]
-    return text.isupper() or (
-        len(initials) >= 3 and sum(map(str.isupper, initials)) > 0.75 * len(initials)
-    )
+    long_words = [word for word in WORD.findall(text) if len(word) > 3 and word not in _MINOR]
+    return text.isupper() or (len(long_words) >= 3 and all(w[0].isupper() for w in long_words))
 
 
 def find_facts(text: str, is_ordinary: Callable[[str], bool], styled: bool = False) -> list[Fact]:

@@ -1,29 +1,16 @@
-import io
 import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-
-from pointer_generator_src.cli import main
+import safetensors.torch
+import torch
 
 from ..files import ROOT, lines_of, write_lines
 from ..test_summarizer import SIGNING
 
 SUMMARY = "McKenzie sign Łukasz O'Neill in a £8.8m deal."
-
-
-@pytest.fixture
-def pgsum(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(flags, *paths, stdin=""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        main([*flags.split(), *map(str, paths)])
-        return capsys.readouterr().out
-
-    return run
 
 
 def test_summarize(pgsum, work, tmp_path):
@@ -35,7 +22,7 @@ def test_summarize(pgsum, work, tmp_path):
         pgsum("summarize a.txt b.csv --lines --model", model)
         == f"{SUMMARY}\n\n{SUMMARY}\n{SUMMARY}\n"
     )
-    assert pgsum("summarize b.csv --mark --max-length 2 --model", model) == "[McKenzie] sign\n"
+    assert pgsum("summarize b.csv --mark --max-length 2 --model", model) == "[McKenzie] sign…\n"
     assert pgsum("summarize b.csv --json --out out.jsonl --model", model) == ""
     (result,) = map(json.loads, lines_of(tmp_path / "out.jsonl"))
     assert (result["summary"], result["truncated"]) == (SUMMARY, False)
@@ -92,7 +79,7 @@ def test_user_dir(pgsum):
 def test_a_mistake_gets_one_line(pgsum, capsys, tmp_path, flags, message):
     write_lines(tmp_path / "one", ["a"])
     write_lines(tmp_path / "two", ["a", "b"])
-    (tmp_path / "latin").write_bytes(b"caf\xe9 au lait")
+    (tmp_path / "latin").write_bytes("Zoë, café".encode() + b"\xff")
     with pytest.raises(SystemExit, match="2"):
         pgsum(flags)
     (line,) = capsys.readouterr().err.splitlines()
@@ -114,3 +101,14 @@ def test_light_commands_import_nothing_heavy(flags):
     ]
     imported = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     assert not any(f" {name}\n" in imported for name in ("torch", "fairseq", "pandas", "nltk"))
+
+
+def test_export_averages_several_checkpoints(pgsum, data, checkpoint, tmp_path):
+    state = torch.load(checkpoint)
+    weights = state["model"]
+    for factor in (3, 8):
+        scaled = {name: factor * value for name, value in weights.items()}
+        torch.save({**state, "model": scaled}, tmp_path / f"{factor}.pt")
+    pgsum("export --out model 3.pt 8.pt", checkpoint, "--data", data)
+    for name, value in safetensors.torch.load_file(tmp_path / "model/model.safetensors").items():
+        torch.testing.assert_close(value, 4 * weights[name])

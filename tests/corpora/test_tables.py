@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import openpyxl
 import pandas
 import pytest
 
@@ -88,7 +89,7 @@ def test_a_row_of_data_is_not_taken_for_the_header(tmp_path):
 
 def test_a_title_is_not_taken_for_a_single_column(tmp_path):
     (tmp_path / "a.csv").write_text("Articles\nFrom May\nid,notes\n1,First\n2,Second\n")
-    with pytest.raises(InputError, match="starts 'id' has 2 cells"):
+    with pytest.raises(InputError, match="line 3: the row has 2 cell"):
         list(read_documents(tmp_path / "a.csv", False, ReadOptions()))
 
 
@@ -125,9 +126,66 @@ def test_excels_unicode_text(read, tmp_path, caplog):
     assert "starts like a table" in caplog.text
 
 
-def test_a_row_that_a_line_break_cut_is_reported(read, caplog):
-    read("a.csv", "text,summary\nFirst half\nsecond half,Title\n")
-    assert "'First half' has fewer cells" in caplog.text
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "Source,Wire\ntext\nOne, at last.\nTwo.\n", ["One, at last.", "Two."]),
+        ("a.csv", "source,text\nWire,One.\n", ["One."]),
+        ("a.json", '{"article": ["One.", "Two."], "id": [1, 2]}', ["One.", "Two."]),
+        ("a.json", '{"id": {"0": 1, "1": 2}, "text": {"0": "One.", "1": null}}', ["One.", ""]),
+        ("a.txt", "Zoë paid £5 at the café. It’s fair.".encode("cp1252"), None),
+        ("a.csv", "source,notes\nWire,The first one.\n", "'source', 'notes'"),
+        ("a.csv", "source_text,body\nWire,The first one.\n", "'source_text', 'body'"),
+        ("a.csv", "alt_text,content\nA map,The first one.\n", "'alt_text', 'content'"),
+        ("a.csv", "id,text,tag\n1,Yes we won, I say.,\n2,No we lost.,\n", "line 2: the row has 4"),
+        ("a.csv", "text\nZoë\nŁódź\n".encode() + b"\x92\n", "line 4: the text is not"),
+        ("a.csv", "The first one.\nA sad story\nThe last one.\n", "no header row"),
+        ("a.jsonl", '{"text": "a"}\n' * 30 + '{"body": "b"}\n', "row 31: it has other keys"),
+    ],
+    ids=range(12),
+)
+def test_a_file_gives_all_its_documents_or_names_the_cause(tmp_path, name, content, expected):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    documents = read_documents(tmp_path / name, False, ReadOptions())
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            list(documents)
+    else:
+        assert list(documents) == (expected or [content.decode("cp1252")])
+
+
+def test_without_a_header_columns_are_chosen_by_number(read, capsys):
+    content = '1,Pool shut,"It closes; ""for good"", they say."\n2,Rain,It rained; a lot.\n'
+    with pytest.raises(InputError, match="no header row"):
+        read("a.csv", content)
+    pairs = read("a.csv", document_column="3", summary_column="2")
+    assert pairs == [
+        ('It closes; "for good", they say.', "Pool shut"),
+        ("It rained; a lot.", "Rain"),
+    ]
+    assert "document = '3', summary = '2'" in capsys.readouterr().err
+
+
+def test_sheets_keep_their_rows_and_none_vanishes(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
+    for row in (["id", "text"], [1, "One."], [], [3, "Three."]):
+        book.active.append(row)
+    book.active["Z1048576"] = "a stray note"
+    book.save(path)
+    assert list(read_documents(path, False, ReadOptions())) == ["One.", "", "Three."]
+    book.create_sheet("June").append([4, "Four."])
+    book.save(path)
+    with pytest.raises(InputError, match="sheet 'June' has no header"):
+        list(read_documents(path, False, ReadOptions()))
+    assert len(list(read_documents(path, False, ReadOptions(sheet="Sheet")))) == 3
+
+
+def test_a_huge_json_array_is_refused_unread(tmp_path):
+    with open(tmp_path / "a.json", "w") as stream:
+        stream.write("[" + '{"text": "a"},' * 100_000)
+        stream.truncate(400 * 2**20)
+    with pytest.raises(InputError, match="save it as JSON Lines"):
+        list(read_documents(tmp_path / "a.json", False, ReadOptions()))
 
 
 @pytest.mark.parametrize(
@@ -168,17 +226,18 @@ def test_columns_are_found(read, header, options, expected):
     [
         ("a.csv", "text,article,summary\n", "'text', 'article'; choose one with --document-column"),
         ("a.csv", "text,x\n1,2\n", "among 'text', 'x'; choose one with --summary-column"),
-        ("a.csv", "text,summary\na,b\nc,d,e\n", "starts 'c' has 3 cells"),
+        ("a.csv", "text,summary\na,b\nc,d,e\n", "line 3: the row has 3 cell"),
+        ("a.csv", "text,summary\nFirst half\nsecond half,Title\n", "line 2: the row has 1 cell"),
         ("a.csv", 'text,summary\na,b\n"c,d\ne,f\n', "line 3: a cell's double quotes"),
         ("a.csv", "", "is empty"),
         ("a.jsonl", '{"text": "a", "summary": "b"}\n{"text":\n', "line 2: JSON must"),
-        ("a.jsonl", '{"text": "\\ud800", "summary": "b"}\n', "row 1: a cell is not text"),
+        ("a.jsonl", '{"text": "\\ud800", "summary": "b"}\n', "row 1: it has half a character"),
         ("a.json", '[\n{"text": "a"},\n]\n', "line [23]: JSON must"),
-        ("a.json", '{"text": {"0": "a"}, "summary": {"0": "b"}}', "nested object"),
-        ("a.txt", "%PDF-1.3\n", "is a PDF"),
-        ("a.csv", b"\x1f\x8b\x08\0", "is a gzip archive"),
-        ("a.xlsx", "not a workbook", "not a readable spreadsheet"),
-        ("a.parquet", "not Parquet", "not a readable Parquet"),
+        ("a.json", '[{"text": {"a": "b"}, "summary": "c"}]', "nested object"),
+        ("a.txt", "%PDF-1.3\n", "application/pdf"),
+        ("a.csv", b"\x1f\x8b\x08\0", "application/gzip"),
+        ("a.xlsx", "not a workbook", "not a readable .xlsx"),
+        ("a.parquet", "not Parquet", "not a readable .parquet"),
         ("a.docx", "", "not in a known format"),
     ],
 )
@@ -196,7 +255,12 @@ def test_a_stated_encoding_is_obeyed(read):
 
 def test_documents_keep_their_rows(tmp_path):
     (tmp_path / "a.csv").write_text("Latest articles\n\nid,text\n1,First\n2,\n,\n3,Third\n")
-    assert list(read_documents(tmp_path / "a.csv", False, ReadOptions())) == ["First", "", "Third"]
+    assert list(read_documents(tmp_path / "a.csv", False, ReadOptions())) == [
+        "First",
+        "",
+        "",
+        "Third",
+    ]
     (tmp_path / "a.txt").write_text("Één\r\n\r\nTwee\r\n", encoding="utf-16")
     assert list(read_documents(tmp_path / "a.txt", True, ReadOptions())) == ["Één", "", "Twee"]
     assert list(read_documents(tmp_path / "a.txt", False, ReadOptions())) == ["Één\n\nTwee"]

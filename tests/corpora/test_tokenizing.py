@@ -1,5 +1,6 @@
 from pointer_generator_src.corpora.records import SPLITS
 from pointer_generator_src.corpora.tokenizing import TokenOptions, tokenize_corpus
+from pointer_generator_src.text.conventions import Conventions
 
 from ..files import write_lines
 
@@ -52,3 +53,15 @@ def test_names_that_could_only_be_invented_leave_training_summaries(tmp_path):
     rare = tokenize(tmp_path, pairs, "words", 2, drop_unsupported=True)[1]
     assert rare[1:] == ["Bolt and leap up", "Nobody"]
     assert "Zed" in (tmp_path / "out" / "test.summary").read_text()
+
+
+def test_title_case_is_learnt_in_the_documents_case_and_loses_no_word(tmp_path):
+    pairs = [
+        ("A flood has closed the bridge in Marlow.", "Flood Closes the Bridge in Marlow"),
+        ("Now the zoo has a baby giraffe, says McKay.", "Baby Giraffe Delights the Zoo"),
+        ("Rain closes a school and delights pupils.", "School Shuts in the Rain for Zed"),
+    ]
+    learnt = tokenize(tmp_path, pairs, "words", 3, drop_unsupported=True)[1]
+    assert learnt[:2] == ["flood closes the bridge in Marlow", "baby giraffe delights the zoo"]
+    assert "Shuts" in learnt[2]
+    assert Conventions.load(tmp_path / "out").restyle(learnt[0]) == pairs[0][1]

@@ -53,7 +53,7 @@ def allows(codec, summary, document=DOCUMENT):
         ("paid 8", False),
         ("210 shares", False),
         ("4,21 shares", False),
-        ("4210 shares", False),
+        ("4210 shares", True),
         ("3.12", False),
         ("Smith paid", False),
         ("to McKen", False),

@@ -114,3 +114,9 @@ def test_textrank_picks_central_sentences_in_order(monkeypatch):
     monkeypatch.setattr(baselines, "MAX_RANKED_SENTENCES", 2)
     cut = baselines.extract("textrank", TEXT, 1)
     assert cut.truncated and np.all([word.source[1] <= cut.read for word in cut.words])
+
+
+@pytest.mark.parametrize("baseline", baselines.BASELINES)
+def test_a_repeated_sentence_is_chosen_once(baseline):
+    text = "The red mill is old. The red mill is old.\n\n“The red mill is old.” Lee owns the mill."
+    assert baselines.extract(baseline, text, 2).summary == "The red mill is old. Lee owns the mill."

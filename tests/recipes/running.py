@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from ..files import ROOT, write_lines
+from ..files import ROOT, hear_signals, write_lines
 
 QUICK = {
     "PRESET": "tiny",
@@ -27,6 +27,7 @@ def start(stage, *arguments, **settings):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
+        preexec_fn=hear_signals,
     )
 
 

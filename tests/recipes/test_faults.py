@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 import torch
 from fairseq.data.iterators import EpochBatchIterator
@@ -16,7 +17,7 @@ from pointer_generator_src.tasks.batches import ResumingIterator
 
 from ..fairseq_tools import train
 from ..files import ROOT, write_lines
-from .running import recipe, start
+from .running import recipe, start, write_program
 
 
 def test_a_resumed_run_has_the_weights_of_an_unbroken_one(data, tmp_path):
@@ -66,12 +67,37 @@ def test_a_folder_in_use_is_refused_until_its_run_is_killed(run, corpus):
     assert "up to date" in recipe("prepare", corpus, run, TOKENIZER="pieces")
 
 
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_stops_every_process(run, corpus, stop):
+    python = write_program(
+        run / "python",
+        f'[[ $* != *start_fairseq* ]] || {{ touch "{run}/rank$RANK"; exec sleep 900; }}',
+        f'exec "{sys.executable}" "$@"',
+    )
+    settings = {"TOKENIZER": "pieces", "PROCESSES": 2, "BATCHES_PER_UPDATE": 2}
+    process = start("xsum", corpus, run, PYTHON=python, **settings)
+    while len(list(run.glob("rank*"))) < 2:
+        assert process.poll() is None
+        time.sleep(0.05)
+    started = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(stop)
+    process.communicate(timeout=30)
+    assert process.returncode == 128 + stop and len(started) > 4
+    assert not [one for one in started if one.is_running() and one.status() != "zombie"]
+
+
 def test_a_full_disk_changes_none_of_the_files_that_belong_together(tmp_path):
     def read(summary, room):
         rows = ["text,summary", *(f"story {n},{summary}" for n in range(40))]
         command = [sys.executable, "-m", "pointer_generator_src.cli", "read"]
         return subprocess.run(
-            [*command, write_lines(tmp_path / "a.csv", rows), "--out", tmp_path / "out"],
+            [
+                *command,
+                write_lines(tmp_path / "a.csv", rows),
+                "--out",
+                tmp_path / "out",
+                "--overwrite",
+            ],
             cwd=ROOT,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
             capture_output=True,

@@ -85,7 +85,9 @@ def test_a_plain_model_refuses_the_options_and_inherits_no_extractor(trained, tm
     old = ROOT / "tests/fixtures/model-version-1"
     with pytest.raises(InputError, match="rewrite is for models that extract"):
         Summarizer.load(old).summarize(FLOOD, rewrite=False)
-    ModelFolder.load(old).save(shutil.copytree(trained / "model", tmp_path / "model"))
+    ModelFolder.load(old).save(
+        shutil.copytree(trained / "model", tmp_path / "model"), overwrite=True
+    )
     assert not (tmp_path / "model" / "extractor.safetensors").exists()
 
 

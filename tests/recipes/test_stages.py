@@ -53,6 +53,13 @@ def test_other_settings_start_afresh_and_keep_the_earlier_run(run):
     ModelFolder.from_checkpoint(earlier / "checkpoint_best.pt", earlier, SearchOptions())
 
 
+def test_a_model_without_checkpoints_is_kept_whole(run):
+    shutil.rmtree(run / "checkpoints")
+    before = {path.name: path.read_bytes() for path in (run / "model").iterdir()}
+    assert "model.1" in recipe("train", run, BEAM=2)
+    assert {path.name: path.read_bytes() for path in (run / "model.1").iterdir()} == before
+
+
 def test_a_mistyped_flag_costs_nothing(run):
     recipe("train", run, "--log-intervall", "1", status=2)
     assert (run / "model" / "settings.json").is_file()
@@ -94,13 +101,14 @@ def test_mistakes(corpus, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("missing", "message"), [("python", "Python 3.11 or later"), ("c++", "C++ compiler")]
+    ("version", "message"),
+    [("3.10.4", "3.12 or 3.13"), ("3.14.0", "3.12 or 3.13"), ("3.13.1", "C++ compiler")],
 )
-def test_set_up_says_what_is_missing(tmp_path, missing, message):
+def test_set_up_says_what_is_missing(tmp_path, version, message):
     (tmp_path / "scripts").mkdir()
     for name in ("scripts/setup.sh", "pyproject.toml", "constraints.txt"):
         shutil.copy(ROOT / name, tmp_path / name)
-    write_program(tmp_path / "bin" / "python3", f"exit {int(missing == 'python')}")
+    write_program(tmp_path / "bin" / "python3", f"echo Python {version}")
     for name in ("bash", "dirname", "cksum"):
         os.symlink(shutil.which(name), tmp_path / "bin" / name)
     result = subprocess.run(

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 from pointer_generator_src.corpora.aligning import choose_labels
-from pointer_generator_src.text import sentences
-from pointer_generator_src.text.sentences import sentence_spans, split_sentences
+from pointer_generator_src.text import units
+from pointer_generator_src.text.sentences import different_sentences, split_sentences
 from pointer_generator_src.text.tokenizers import PieceTokenizer, Tokenizer, WordTokenizer
 from pointer_generator_src.text.words import rouge_1, rouge_l
 
@@ -18,9 +18,11 @@ TOKENIZERS = [Tokenizer(), WordTokenizer(), PieceTokenizer.train(["Anna wins 35"
 @given(st.lists(st.sampled_from(PARTS), max_size=40).map("".join), st.integers(1, 9))
 def test_sentences_hold_the_whole_text_and_fit_the_limit(tokenizer, text, limit):
     found = list(split_sentences(text, tokenizer, limit))
-    assert "".join("".join(text[slice(*span)].split()) for span, _ in found) == "".join(
-        text.split()
-    )
+    parts = "".join(text[slice(*span)] for span, _ in found)
+    whole = "".join(text[slice(*span)] for span in different_sentences(text))
+    assert "".join(parts.split()) == "".join(whole.split())
+    every = "".join(text[slice(*span)] for span in units.sentence_spans(text))
+    assert "".join(every.split()) == "".join(text.split())
     assert all(0 < len(tokens) <= limit for _, tokens in found)
 
 
@@ -34,9 +36,9 @@ def test_windows_change_nothing(monkeypatch):
     text = (
         'Mr. Li left. "Why? Why now?" she said. 研究。再见！ ' * 30 + "on and " * 200 + "on. End."
     )
-    whole = sentence_spans(text)
-    monkeypatch.setattr(sentences, "_WINDOW", 300)
-    assert sentence_spans(text) == whole
+    whole = units.sentence_spans(text)
+    monkeypatch.setattr(units, "_WINDOW", 300)
+    assert units.sentence_spans(text) == whole
 
 
 @given(*[st.lists(st.sampled_from("abcde"), max_size=80)] * 2)

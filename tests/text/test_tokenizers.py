@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -65,10 +67,10 @@ def test_any_order_of_tokens_can_be_joined_and_traced(tokenizer, text, data):
         TracedToken(t, 1.0, span)
         for t, span in zip(tokens, tokenizer.locate(text, tokens), strict=True)
     ]
-    _, words = trace_words(tokenizer, text, traced)
+    words = trace_words(tokenizer, text, traced).words
     assert all(word.span == word.source for word in words) or text != " ".join(text.split())
     assert all(text[slice(*word.source)] == word.text for word in words)
-    summary, words = trace_words(tokenizer, text, data.draw(st.permutations(traced)))
+    summary, words, _ = trace_words(tokenizer, text, data.draw(st.permutations(traced)))
     assert all(summary[slice(*word.span)] == word.text and word.copied == 1 for word in words)
 
 
@@ -88,7 +90,7 @@ def test_pieces_cut_words_and_pool_their_provenance():
         TracedToken(token, float(i == 1), span)
         for i, (token, span) in enumerate(zip(tokens, spans, strict=True))
     ]
-    _, (opening, name, _) = trace_words(PIECES, "(McKenzie)", traced)
+    opening, name, _ = trace_words(PIECES, "(McKenzie)", traced).words
     assert (opening.copied, opening.source) == (0, None)
     assert name.source == (1, 9) and name.copied == len(tokens[1]) / 8
 
@@ -115,3 +117,9 @@ def test_a_document_of_unknown_words_gets_a_warning(caplog):
     assert not caplog.text
     codec.encode("THE END.")
     assert "another language, case or tokenization" in caplog.text
+
+
+@pytest.mark.parametrize("tokenizer", [WordTokenizer(), PIECES], ids=["words", "pieces"])
+def test_a_spawned_data_worker_can_be_sent_a_tokenizer(tokenizer):
+    text = "McKenzie's (£8.8m)"
+    assert pickle.loads(pickle.dumps(tokenizer)).split(text) == tokenizer.split(text)

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from pointer_generator_src.models import family
 from pointer_generator_src.pointer.loss import loss_terms
 from pointer_generator_src.pointer.mixture import PointerOutput, probabilities
 from pointer_generator_src.training import PointerGeneratorCriterion
@@ -98,7 +99,8 @@ def test_extremes_stay_finite(flags, gate):
         ),
     ],
 )
-def test_autocast_is_close_to_fp32_and_only_for_training(device):
+def test_autocast_is_close_to_fp32_and_only_for_training(device, monkeypatch):
+    monkeypatch.setattr(family, "has_bf16", lambda _: True)  # torch emulates it where it must
     exact, cast = (
         build(f"--dropout 0 {flag}").to(device).train() for flag in ("", "--autocast bf16")
     )
@@ -117,6 +119,14 @@ def test_autocast_is_close_to_fp32_and_only_for_training(device):
     ]
     assert torch.cosine_similarity(*gradients, dim=0) > 0.98
     assert criterion_for(cast)(cast.eval(), batch)[0] == losses[0]
+
+
+def test_without_fast_bf16_autocast_is_fp32(monkeypatch, caplog):
+    monkeypatch.setattr(family, "has_bf16", lambda _: False)
+    models = [build(f"--dropout 0 {flag}").train() for flag in ("", "--autocast bf16")]
+    batch = make_batch(models[0].decoder.dictionary, PAIRS)
+    exact, cast = (criterion_for(model)(model, batch)[0] for model in models)
+    assert exact == cast and "no fast bf16" in caplog.text
 
 
 def test_fairseq_logs_p_gen_and_accuracy(data, tmp_path, caplog):

@@ -113,17 +113,18 @@ def test_by_keyboard_on_a_phone_with_options(page):
     page.set_viewport_size({"width": 320, "height": 640})
     page.keyboard.press("Tab")
     page.keyboard.insert_text(FLOOD)
-    for key in ("Tab", "Tab", "3", "Tab", "1", "Tab", "Space"):
+    for key in ("Tab", "Tab", "4", "Tab", "1", "Tab", "Space"):
         page.keyboard.press(key)
     with page.expect_request("**/summarize") as request:
         page.keyboard.press("Enter")
     assert request.value.post_data_json == {
         "text": FLOOD,
-        "max_length": 3,
+        "max_length": 4,
         "beam": 1,
         "faithful": True,
     }
-    expect(page.locator(".summary")).to_have_text("Floods hit 4,210")
+    expect(page.locator(".summary")).to_have_text("Floods hit 4,210 homes…")
+    expect(page.locator(".note.warning")).to_contain_text("cut the summary short")
     for key in ("Tab", "Tab", "Tab", "Tab", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
     expect(page.locator(".source .lit")).to_have_text("4,210")

@@ -1,0 +1,70 @@
+"""bart-large-cnn itself, whose faults a tiny random model does not have."""
+
+import os
+import re
+
+import pytest
+import torch
+
+from pointer_generator_src import Summarizer
+from pointer_generator_src.pretrained import import_bart
+from pointer_generator_src.text.errors import InputError
+
+from .real_texts import ARTICLE, GERMAN, LONG_NOTE, NOTES
+
+NAME = "facebook/bart-large-cnn"
+
+
+@pytest.fixture(scope="module")
+def bart(tmp_path_factory):
+    try:
+        folder = import_bart(NAME)
+    except InputError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+    folder.save(path := tmp_path_factory.mktemp("bart"))
+    return Summarizer.load(path, "fp32", "cpu")
+
+
+def words(text):
+    return set(re.findall(r"\w+", text.lower()))
+
+
+def test_a_short_note_gains_nothing(bart):
+    *short, longer = bart.summarize([*NOTES, LONG_NOTE])
+    assert [result.summary for result in short] == [" ".join(note.split()) for note in NOTES]
+    assert longer.summary and words(longer.summary) <= words(LONG_NOTE) | {"the", "is", "and"}
+
+
+def test_a_limit_ends_on_a_whole_sentence_or_shows_its_cut(bart):
+    results = [bart.summarize(ARTICLE, max_length=limit) for limit in (6, 26, 32, 45)]
+    assert {result.cut for result in results} == {True, False}
+    for result in results:
+        assert result.summary.endswith("…" if result.cut else ".")
+        assert words(result.summary) <= words(ARTICLE)
+        assert result.summary.count("£") == result.summary.count("£3.7 million")
+
+
+def test_faithful_mode_lets_no_padding_invent_a_contact(bart):
+    def invented(**options):
+        summary = bart.summarize(NOTES[0], min_length=70, **options).summary
+        return re.findall(r"\S+@\S+|\S+\.(?:com|org)|[0-35-9]", summary)
+
+    assert invented() and not invented(faithful=True)
+
+
+def test_another_language_is_quoted_with_a_warning(bart):
+    result = bart.summarize(GERMAN, faithful=True)
+    assert "38 Euro mehr" in result.summary and GERMAN.startswith(result.summary)
+    assert "German" in result.warnings[0]
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_the_text_is_that_of_transformers(bart, beam):
+    from transformers import BartForConditionalGeneration
+
+    source = torch.tensor([[0, *bart.codec.encode(ARTICLE).ids]])
+    theirs = BartForConditionalGeneration.from_pretrained(NAME).generate(source, num_beams=beam)
+    expected = bart.codec.decode(theirs[0].tolist(), bart.codec.encode(ARTICLE))
+    assert bart.summarize(ARTICLE, beam=beam, min_length=54).summary == expected
