@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pointer_generator_src.text.endings import CUT_MARK
 from pointer_generator_src.text.markers import restore, split_words
 
 from . import workloads
@@ -34,6 +35,12 @@ def _summaries(result: Run, documents: list[str]) -> list[str]:
         return report["summaries"]
     pairs = zip(report["marked"], documents, strict=True)
     return [" ".join(restore(split_words(marked), split_words(text))) for marked, text in pairs]
+
+
+def _agree(ours: str, example: str) -> bool:
+    """At the length limit, ours goes back to the end of a sentence or a word."""
+    kept = ours.removesuffix(CUT_MARK)
+    return bool(kept) and example.startswith(kept)
 
 
 def _peer_sides(
@@ -108,7 +115,7 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
     ]
     for name, found in runs.items():
         warm = "one" in _report(found[0])
-        same = sum(map(str.__eq__, _summaries(found[0], documents), expected))
+        same = sum(map(_agree, _summaries(found[0], documents), expected))
         rows.append(
             (
                 name,

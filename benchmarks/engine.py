@@ -18,7 +18,8 @@ def ours(model: str, device: str, precision: str) -> Engine:
     from pointer_generator_src import Summarizer
 
     summarizer = Summarizer.load(model, precision, "cuda:0" if device == "cuda" else device)
-    return lambda texts: list(map(str, summarizer.summarize(texts)))
+    # A minimum that is asked for holds on short documents too, as it does for the other engines.
+    return lambda texts: list(map(str, summarizer.summarize(texts, min_length=OUTPUT_TOKENS)))
 
 
 def ctranslate2(model: str, device: str, workers: str, threads: str, batch: str) -> Engine:

@@ -50,7 +50,15 @@ def _example(corpus: Path, work: Path, tokenizer: str) -> list[object]:
         *"--criterion label_smoothed_cross_entropy --optimizer adam --patience 2".split(),
         *("--no-epoch-checkpoints", "--stop-time-hours", MINUTES / 60, "--save-dir", work),
     ).output
-    pgsum("export", work / "checkpoint_best.pt", "--data", binarized, "--out", work / "model")
+    pgsum(
+        "export",
+        work / "checkpoint_best.pt",
+        "--data",
+        binarized,
+        "--out",
+        work / "model",
+        "--overwrite",
+    )
     documents, summaries = work / "lower" / "test.document", work / "summaries.txt"
     pgsum("summarize", documents, "--lines", "--model", work / "model", "--out", summaries)
     return _row(f"the example, {tokenizer}", score(summaries, corpus), log)

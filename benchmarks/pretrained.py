@@ -47,7 +47,7 @@ def _check_agreement(peer: Peer, ours: Summarizer, documents: list[str], summary
     fed = target.roll(1, dims=1)  # </s> <s> and the words
     expected = peer.model(source, decoder_input_ids=fed).logits[:, 1:]
     found = ours.model(source[:, 1:], None, torch.cat([fed[:, :1], fed[:, 2:]], 1), unmixed=True)
-    greedy = map(str, ours.summarize(documents, beam=1))
+    greedy = map(str, ours.summarize(documents, beam=1, min_length=ours.options.min_length))
     same = sum(map(str.__eq__, greedy, peer.summarize(documents, num_beams=1)))
     print(
         f"fp32: logits differ by at most {(found.logits - expected).abs().max():.1e}; "

@@ -60,7 +60,17 @@ def serving(model: Path, *flags: object) -> Iterator[Server]:
 
 def _timed_command(model: Path, texts: list[str], folder: Path) -> tuple[float, list[str]]:
     path, start = workloads.write_lines(folder / "requests.txt", texts), time.perf_counter()
-    pgsum("summarize", path, "--lines", "--json", "--model", model, "--out", folder / "answers")
+    pgsum(
+        "summarize",
+        path,
+        "--lines",
+        "--json",
+        "--model",
+        model,
+        "--out",
+        folder / "answers",
+        "--overwrite",
+    )
     return time.perf_counter() - start, list(read_lines(folder / "answers"))
 
 

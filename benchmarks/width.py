@@ -49,8 +49,16 @@ def _text_steps(corpus: Path, work: Path) -> Iterator[Step]:
     from pointer_generator_src.evaluation.report import score_summaries
 
     table, documents = corpus.with_suffix(".jsonl"), corpus / "test.document"
-    yield "read", "pgsum, six files", partial(pgsum, "read", corpus, "--out", work / "six")
-    yield "read", "pgsum, a table", partial(pgsum, "read", table, "--out", work / "table")
+    yield (
+        "read",
+        "pgsum, six files",
+        partial(pgsum, "read", corpus, "--out", work / "six", "--overwrite"),
+    )
+    yield (
+        "read",
+        "pgsum, a table",
+        partial(pgsum, "read", table, "--out", work / "table", "--overwrite"),
+    )
     yield "read", "Python", lambda: list(read_corpus(table, ReadOptions()))
     for baseline in ("lead", "textrank"):
         flags = documents, "--lines", "--model", baseline, "--out", work / baseline

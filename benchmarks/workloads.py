@@ -75,7 +75,15 @@ def write_untrained_model(folder: Path, vocabulary: Vocabulary) -> Path:
     )
     pgsum(
         *("export", folder / "checkpoint_last.pt", "--data", folder, "--out", folder / "model"),
-        *("--beam", BEAM, "--min-length", OUTPUT_TOKENS, "--max-length", OUTPUT_TOKENS),
+        *(
+            "--beam",
+            BEAM,
+            "--min-length",
+            OUTPUT_TOKENS,
+            "--max-length",
+            OUTPUT_TOKENS,
+            "--overwrite",
+        ),
     )
     return folder / "model"
 
