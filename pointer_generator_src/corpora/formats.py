@@ -10,7 +10,7 @@ from typing import Any
 
 from ..text.errors import InputError
 from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines
-from .columns import HEADER_ROWS, Wanted, find_header
+from .columns import HEADER_ROWS, Wanted, filled, find_header
 
 Rows = Iterator[tuple[int, list[Any]]]
 MISSING = object()  # stands for a key that a JSON object may hold under another name
@@ -43,12 +43,12 @@ def delimited_rows(path: Path, wanted: Wanted, encoding: str) -> Rows:
     with open(path, encoding=encoding, newline="") as stream:
         lines = (line.removeprefix("\ufeff") for line in stream)
         first = list(islice(lines, HEADER_ROWS))
-        dialect = _dialect([line.rstrip("\r\n") for line in first], wanted)
+        dialect = _dialect([line.rstrip("\r\n").replace("\0", "") for line in first], wanted)
         reader, number = csv.reader(chain(first, lines), strict=True, **dialect), 1
         try:
             for cells in reader:
-                if cells or dialect["delimiter"] == _ONE_COLUMN:  # where an empty line is a row
-                    yield number, cells
+                if cells[1:] or filled(cells) or dialect["delimiter"] == _ONE_COLUMN:
+                    yield number, cells  # a blank line is a row only in a single column
                 number = reader.line_num + 1
         except csv.Error as error:
             raise InputError(

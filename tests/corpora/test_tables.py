@@ -52,7 +52,7 @@ def read(tmp_path):
         delimited(quoting=csv.QUOTE_ALL).replace('","', '", "'),
         "".join("\ufeff" + delimited([ROWS[0], row]) for row in ROWS[1:]),
         delimited([[" ID", "News_Article ", "HEADLINES"], *ROWS[1:]]),
-        delimited([*ROWS[:2], [], ["", "", ""], *ROWS[2:], *[["", "", ""]] * 3000]),
+        delimited([*ROWS[:2], [], ["  "], ["", "", ""], *ROWS[2:], *[["", "", ""]] * 3000]),
         delimited([ROWS[0], *([*row, ""] for row in ROWS[1:])]),
         delimited(ROWS[:2]) + delimited([ROWS[0], *ROWS[2:]]),
         *(delimited().encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
