@@ -87,7 +87,7 @@ def describe_machine() -> None:
 def has_fast_bf16(device: str) -> bool:
     """Asked in another process, because a child's peak memory starts from its parent's."""
     program = (
-        "import torch; from pointer_generator_src.models.hardware import has_bf16\n"
+        "import torch; from pointer_generator_src.networks.hardware import has_bf16\n"
         f"print(has_bf16(torch.device({device!r})))"
     )
     return "True" in run(sys.executable, "-c", program).output.split()

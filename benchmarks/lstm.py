@@ -11,11 +11,12 @@ import torch
 from fairseq.data import Dictionary
 from torch.nn.utils.rnn import pad_sequence
 
-from pointer_generator_src.decoding.options import SearchOptions
 from pointer_generator_src.decoding.precision import set_precision_
 from pointer_generator_src.decoding.workers import search_all
-from pointer_generator_src.models.lstm import LSTMPointerGenerator
-from pointer_generator_src.models.lstm.settings import LSTMSettings
+from pointer_generator_src.models.recurrent import LSTMPointerGenerator
+from pointer_generator_src.networks.lstm.network import LSTMNetwork
+from pointer_generator_src.networks.lstm.settings import LSTMSettings
+from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.text.codec import EOS, PAD, Codec
 from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.markers import marker
@@ -61,7 +62,9 @@ def compare(corpus: Path, device: str, rounds: int) -> None:
     targets = [torch.tensor([*row[:-1][: TARGET - 1], EOS], device=device) for row in ids]
 
     torch.manual_seed(1)
-    model = LSTMPointerGenerator(LSTMSettings(SOURCE, coverage=True), dictionary).to(device)
+    settings = LSTMSettings(source_position_markers=SOURCE, coverage=True)
+    model = LSTMNetwork(settings, len(dictionary)).to(device)
+    in_fairseq = LSTMPointerGenerator(model, dictionary)
     criterion = PointerGeneratorCriterion(
         SimpleNamespace(target_dictionary=dictionary), 0, False, 1, True
     )
@@ -72,14 +75,14 @@ def compare(corpus: Path, device: str, rounds: int) -> None:
     training = median_seconds(
         {
             "plain": lambda: plain_lstm.loss(model, sources, targets, 1).backward(),
-            "ours": lambda: criterion(model, batch)[0].backward(),
+            "ours": lambda: criterion(in_fairseq, batch)[0].backward(),
         },
         rounds,
         device,
     )
 
     set_precision_(model.eval(), "fp32")
-    options = SearchOptions(BEAM, OUTPUT, OUTPUT)
+    options = SearchOptions(beam=BEAM, min_length=OUTPUT, max_length=OUTPUT)
     found: dict[str, list[list[int]]] = {}
     searching = median_seconds(
         {

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from pointer_generator_src import Summarizer
 from pointer_generator_src.evaluation.rouge import rouge
+from pointer_generator_src.pipelines.writing import WritingPipeline
 from pointer_generator_src.text.files import read_lines
 
 from .harness import pgsum, print_table
@@ -46,8 +47,12 @@ def _check_agreement(peer: Peer, ours: Summarizer, documents: list[str], summary
     source, target = peer.encode(documents[:1]).input_ids, peer.encode([summary]).input_ids
     fed = target.roll(1, dims=1)  # </s> <s> and the words
     expected = peer.model(source, decoder_input_ids=fed).logits[:, 1:]
-    found = ours.model(source[:, 1:], None, torch.cat([fed[:, :1], fed[:, 2:]], 1), unmixed=True)
-    greedy = map(str, ours.summarize(documents, beam=1, min_length=ours.options.min_length))
+    found = cast(WritingPipeline, ours.pipeline).model(
+        source[:, 1:], torch.cat([fed[:, :1], fed[:, 2:]], 1)
+    )
+    greedy = map(
+        str, ours.summarize(documents, beam=1, min_length=ours.pipeline.options.min_length)
+    )
     same = sum(map(str.__eq__, greedy, peer.summarize(documents, num_beams=1)))
     print(
         f"fp32: logits differ by at most {(found.logits - expected).abs().max():.1e}; "
@@ -67,7 +72,7 @@ def compare(folder: Path, corpus: Path, articles: int, device: str) -> None:
     ours.summarize(documents[0], min_length=1, max_length=2)  # warm-up, as the peer has had
     sides: dict[str, Callable[[list[str]], Sequence[object]]] = {
         "transformers": peer.summarize,
-        f"ours, {ours.precision}": ours.summarize,
+        f"ours, {ours.pipeline.traits.precision}": ours.summarize,
     }
     seconds = dict.fromkeys(sides, 0.0)
     summaries: dict[str, list[str]] = {name: [] for name in sides}

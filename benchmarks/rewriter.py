@@ -3,20 +3,21 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from pointer_generator_src import Summarizer
 from pointer_generator_src.corpora.builtin import write_builtin_corpus
-from pointer_generator_src.decoding.options import SearchOptions
-from pointer_generator_src.model_folder import ModelFolder
-from pointer_generator_src.models.lstm import LSTMPointerGenerator
-from pointer_generator_src.models.lstm.settings import LSTMSettings, RecurrentSettings
-from pointer_generator_src.models.rewriter import RewriterPointerGenerator
-from pointer_generator_src.models.rewriter.extractor import ExtractorSettings, SentenceExtractor
+from pointer_generator_src.networks.lstm.network import LSTMNetwork
+from pointer_generator_src.networks.rewriter.extractor import ExtractorSettings, SentenceExtractor
+from pointer_generator_src.networks.rewriter.network import RewriterNetwork
+from pointer_generator_src.options import RewriteOptions, SearchOptions
+from pointer_generator_src.pipelines.rewriting import ExtractAndRewrite
+from pointer_generator_src.pipelines.whole import WholeDocument
+from pointer_generator_src.storage.model_folder import ModelFolder
 from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.tokenizers import WordTokenizer
 
@@ -90,25 +91,32 @@ def compare_stages(folder: Path, corpus: Path) -> None:
     _print_rewards(f"Validation on {corpus.name}", work)
 
 
+def _random_folder(corpus: Path, family: Any, words: int, tokens: int, **settings: Any) -> tuple:
+    """The network, dictionary and tokenizer of a `ModelFolder`."""
+    symbols = build_dictionary(corpus, words, tokens).symbols
+    sizes = {"source_position_markers": tokens, "max_source_positions": tokens + 1}
+    network = family(family.Settings(**sizes, **settings), len(symbols)).eval()
+    return network, "".join(f"{symbol} 1\n" for symbol in symbols[4:]), WordTokenizer()
+
+
 def _random_models(corpus: Path, device: str, precision: str) -> tuple[Summarizer, Summarizer]:
     """The LSTM and the rewriter at their papers' sizes, each set to write 60 tokens."""
     torch.manual_seed(1)
-    settings = LSTMSettings(400, coverage=True, max_source_positions=401)
-    lstm = LSTMPointerGenerator(settings, build_dictionary(corpus, 50_000, 400))
-    dictionary = build_dictionary(corpus, 30_000, 100)
-    rewriter = RewriterPointerGenerator(
-        RecurrentSettings(100, max_source_positions=101), dictionary
+    model, dictionary, tokenizer = _random_folder(corpus, LSTMNetwork, 50_000, 400, coverage=True)
+    search = SearchOptions(beam=4, min_length=60, max_length=60)
+    lstm = ModelFolder(model, dictionary, tokenizer, search)
+
+    model, dictionary, tokenizer = _random_folder(corpus, RewriterNetwork, 30_000, 100)
+    extractor = SentenceExtractor(ExtractorSettings(), 30_000).eval()
+    search = RewriteOptions(
+        beam=5, min_length=20, max_length=20, no_repeat_ngram_size=3, diversity=1, sentences=3
     )
-    extractor = SentenceExtractor(ExtractorSettings(), dictionary).eval()
-    options = SearchOptions(5, 20, 20, no_repeat_ngram_size=3, sentences=3)
-    first, second = (
-        Summarizer(folder, [torch.device(device)], precision)
-        for folder in (
-            ModelFolder(lstm.eval(), WordTokenizer(), SearchOptions(4, 60, 60)),
-            ModelFolder(rewriter.eval(), WordTokenizer(), replace(options, diversity=1), extractor),
-        )
+    rewriter = ModelFolder(model, dictionary, tokenizer, search, extractor)
+    devices = [torch.device(device)]
+    return (
+        Summarizer(WholeDocument(lstm, devices, precision)),
+        Summarizer(ExtractAndRewrite(rewriter, devices, precision)),
     )
-    return first, second
 
 
 def compare_speed(corpus: Path, articles: int, device: str, rounds: int) -> None:

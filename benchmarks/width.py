@@ -87,8 +87,8 @@ def _decoding_steps(corpus: Path, work: Path, preset: str) -> Iterator[Step]:
     (work / "summaries.stamp").unlink(missing_ok=True)
     yield "summarize", "recipe", partial(run_stage, "generate", f"PRESET={preset}", work)
     summarizer, texts = Summarizer.load(model), list(read_lines(documents))
-    if not summarizer.extractor:
-        options = summarizer.options
+    if summarizer.pipeline.traits.reads_tokens:
+        options = summarizer.pipeline.options
         yield (
             "summarize",
             "fairseq-interactive",
@@ -165,7 +165,7 @@ def time_start(folder: Path, xsum: Path, rounds: int) -> None:
     command = partial(run, sys.executable, "-m", "pointer_generator_src.cli", "summarize", path)
     sides = {name: partial(command, "--model", model) for name, model in models.items()}
     runs = alternate(
-        {"import fairseq": partial(run, sys.executable, "-c", "import fairseq"), **sides}, rounds
+        {"import torch": partial(run, sys.executable, "-c", "import torch"), **sides}, rounds
     )
-    rows = [(name, f"{median(found, lambda one: one.seconds):.1f}") for name, found in runs.items()]
+    rows = [(name, f"{median(found, lambda one: one.seconds):.2f}") for name, found in runs.items()]
     print_table("One short document through pgsum summarize", [("", "seconds"), *rows])

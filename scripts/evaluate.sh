@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 [[ $# -eq 1 ]] || fail "usage: $0 WORK"
 open_work_folder "$1"
-stamp_follows "$work/summaries.stamp" "$prepared/stamp" ||
+bookkeeping stamps follows "$work/summaries.stamp" "$prepared/stamp" ||
   fail "$work holds no summaries of its prepared data; run generate.sh WORK first"
 
 pgsum score --hypotheses "$work/summaries.txt" --references "$prepared/bin/test.summary" \

@@ -10,62 +10,45 @@ open_work_folder "$1"
 shift
 lock_work generating
 checkpoint=$(best_checkpoint)
-if ! stamp_follows "$work/checkpoints/stamp" "$prepared/stamp" || [[ ! -f $checkpoint ]]; then
+if ! bookkeeping stamps follows "$work/checkpoints/stamp" "$prepared/stamp" || [[ ! -f $checkpoint ]]; then
   fail "$work holds no model trained on its prepared data; run train.sh WORK first"
 fi
 
-settings=(
-  --task pointer_generator --source-lang src --target-lang tgt
-  --beam "$BEAM" --min-len "$MIN_LENGTH" --max-len-a 0 --max-len-b "$MAX_LENGTH" --lenpen "$LENGTH_PENALTY"
-  --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE" --precision "$PRECISION"
-  --batch-size "$BATCH_SIZE" --buffer-size $((BATCH_SIZE * 16)) "$@"
-)
-[[ $DIVERSITY == 0 ]] || settings+=(--diversity "$DIVERSITY")
-((MIN_LENGTH <= 1)) || settings+=(--fit-min-len)
-extracts=
-if [[ -f $prepared/bin/train.sentences ]]; then # fairseq's commands cannot run two models in turn
-  [[ -f $work/model/extractor.safetensors && $work/model/settings.json -nt $checkpoint ]] ||
+if [[ $pipeline == rewrite ]]; then # fairseq's commands cannot run two models in turn
+  [[ $work/model/settings.json -nt $checkpoint ]] ||
     fail "the training in $work has not ended; run train.sh WORK again"
+  checkpoint=$work/model/settings.json
   choose_search
-  extracts=yes checkpoint=$work/model/settings.json
-  settings=(--no-rerank "${search[@]}" --precision "$PRECISION" "$@")
+  settings=("${search[@]}" --precision "$PRECISION" "$@")
+else
+  choose_search task
+  ((MIN_LENGTH <= 1)) || search+=(--fit-min-len)
+  settings=(
+    --task pointer_generator --source-lang src --target-lang tgt
+    --beam "$BEAM" --min-len "$MIN_LENGTH" --max-len-a 0 --max-len-b "$MAX_LENGTH" --lenpen "$LENGTH_PENALTY"
+    --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE" --precision "$PRECISION" "${search[@]}"
+    --batch-size "$BATCH_SIZE" --buffer-size $((BATCH_SIZE * 16)) "$@"
+  )
 fi
 stamp="$(<"$work/checkpoints/stamp")
 $(cksum <"$checkpoint")
 ${settings[*]}"
 
-if [[ -f $work/summaries.txt ]] && stamp_matches "$work/summaries.stamp" "$stamp"; then
+if [[ -f $work/summaries.txt ]] && bookkeeping stamps matches "$work/summaries.stamp" "$stamp"; then
   echo "$work/summaries.txt is up to date"
   exit
 fi
-forget_summaries
+bookkeeping stamps forget_summaries "$work"
 
-user_dir=$(pgsum user-dir)
-documents=$prepared/bin/test.document
-total=$(($(wc -l <"$documents")))
 shards=$work/.shards
 rm -rf "$shards"
 mkdir "$shards"
-
-# Each process takes one stretch of the documents, and on a machine with GPUs, one GPU.
-summarize_shard() {
-  local shard=$shards/$1
-  sed -n "$((total * $1 / PROCESSES + 1)),$((total * ($1 + 1) / PROCESSES))p" "$documents" >"$shard.in"
-  use_one_gpu "$1"
-  if [[ -n $extracts ]]; then
-    pgsum summarize "$shard.in" --lines --model "$work/model" --out "$shard.txt" "${settings[@]}"
-    return
-  fi
-  fairseq-interactive "$prepared/bin" --user-dir "$user_dir" --path "$checkpoint" \
-    --input "$shard.in" --distributed-world-size 1 "${settings[@]}" >"$shard.out" 2>"$shard.log" ||
-    stop_with_log fairseq-interactive "$shard.log"
-  postprocess.py --restored --source "$shard.in" --target "$shard.out" --target-out "$shard.txt"
-}
-LAUNCHER=local choose_processes "$total"
-in_parallel summarize_shard
+LAUNCHER=local choose_processes "$(wc -l <"$prepared/bin/test.document")"
+PGSUM_SETTINGS_SHOWN=yes bookkeeping processes in_parallel "$PROCESSES" \
+  "$BASH" "$scripts/shard.sh" "$work" "$gpus" "$checkpoint" "${settings[@]}"
 
 for ((index = 0; index < PROCESSES; index++)); do cat "$shards/$index.txt"; done >"$shards/all"
 mv "$shards/all" "$work/summaries.txt"
 rm -r "$shards"
-write_stamp "$work/summaries.stamp" "$stamp"
+bookkeeping stamps write "$work/summaries.stamp" "$stamp"
 echo "$(($(wc -l <"$work/summaries.txt"))) summaries are in $work/summaries.txt"

@@ -6,7 +6,7 @@
 
 # Sets $gpus and PROCESSES, both for this node, and $world_size. A local run starts at most $1.
 choose_processes() {
-  gpus=$(count_gpus)
+  gpus=$(bookkeeping processes count_gpus)
   : "${PROCESSES:=$((gpus > 0 ? gpus : 1))}"
   if ! [[ $PROCESSES =~ ^[1-9][0-9]*$ ]] || ((gpus > 0 && PROCESSES > gpus)); then
     fail "PROCESSES=$PROCESSES must be at least 1, and at most the number of GPUs if there are any"
@@ -26,37 +26,6 @@ choose_processes() {
   fi
 }
 
-# Leaves only GPU number $1 of the visible ones visible.
-use_one_gpu() {
-  ((gpus > 0)) || return 0
-  local visible
-  IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES:-}"
-  export CUDA_VISIBLE_DEVICES=${visible[$1]:-$1}
-}
-
-# Runs the command PROCESSES times at once, with the process's number as its first argument.
-# Once a rank of a training run fails, the others would only wait for it, so they are stopped.
-in_parallel() {
-  local index pids=() status=0
-  for ((index = 0; index < PROCESSES; index++)); do
-    # Without this, bash has its background jobs ignore Ctrl-C.
-    (trap - INT && "$1" "$index" "${@:2}") &
-    pids+=($!)
-  done
-  while ((${#pids[@]})); do
-    sleep 0.1
-    for index in "${!pids[@]}"; do
-      kill -0 "${pids[index]}" 2>/dev/null && continue
-      wait "${pids[index]}" || status=$?
-      unset 'pids[index]'
-      if ((status && ${#pids[@]})) && [[ $1 == local_rank ]]; then kill "${pids[@]}" 2>/dev/null || true; fi
-    done
-  done
-  return "$status"
-}
-
-local_rank() { RANK=$1 LOCAL_RANK=$1 exec "${@:2}"; }
-
 # fairseq-train, in $world_size processes.
 fairseq-train() {
   local flags=(--distributed-world-size "$world_size")
@@ -66,13 +35,8 @@ fairseq-train() {
   fi
   ((gpus > 0)) || flags+=(--cpu --distributed-backend gloo --ddp-backend legacy_ddp)
   local rank=("$BASH" "$scripts/rank.sh" "${flags[@]}" "$@")
-  export PYTHON
   case $LAUNCHER in
-    local)
-      MASTER_PORT=$("$PYTHON" -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
-      export MASTER_ADDR=127.0.0.1 MASTER_PORT
-      in_parallel local_rank "${rank[@]}"
-      ;;
+    local) bookkeeping processes in_parallel "$PROCESSES" "${rank[@]}" ;;
     torchrun)
       "$PYTHON" -m torch.distributed.run --nnodes "$NODES" --node-rank "$NODE_RANK" \
         --nproc-per-node "$PROCESSES" --master-addr "${MASTER_ADDR:-127.0.0.1}" \

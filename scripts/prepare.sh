@@ -31,14 +31,11 @@ fi
 settings=(
   --tokenizer "$TOKENIZER" --vocabulary-size "$VOCABULARY_SIZE" --min-count "$MIN_COUNT"
   --max-source-tokens "$MAX_SOURCE_TOKENS" --max-target-tokens "$MAX_TARGET_TOKENS"
-  --source-coverage "$SOURCE_COVERAGE"
+  --copyable-share "$COPYABLE_SHARE"
 )
 [[ $DROP_UNSUPPORTED == no ]] || settings+=(--drop-unsupported)
 [[ $EXTRACT == no ]] || settings+=(--extract "$MAX_SENTENCES")
-# The wide space that marks a paragraph's end counts as any other, so new line breaks alone redo nothing.
-stamp=$(for name in {train,validation,test}.{document,summary}; do
-  echo "$(LC_ALL=C sed $'s/\xe2\x80\x81/ /g' "$new/text/$name" | cksum) $name"
-done && echo "${settings[*]}")
+stamp=$(bookkeeping stamps of_corpus "$new/text" && echo "${settings[*]}")
 
 # The model to fine-tune is kept with the data, so that training needs no network.
 if [[ -n $INIT ]]; then
@@ -46,7 +43,7 @@ if [[ -n $INIT ]]; then
   [[ ! -d $INIT ]] || stamp+=$(cd "$INIT" && find -L . -maxdepth 1 -type f -exec cksum {} + | sort)
 fi
 
-if stamp_matches "$prepared/stamp" "$stamp"; then
+if bookkeeping stamps matches "$prepared/stamp" "$stamp"; then
   echo "$prepared is up to date"
 else
   tokens=$new/tokens
@@ -75,7 +72,7 @@ else
     >"$work/prepare.log" 2>&1 || stop_with_log fairseq-preprocess "$work/prepare.log"
 
   # With the tokenizer and the raw text beside the ids, our task can print and score real words.
-  copy_tokenizer "$tokens" "$new/bin"
+  bookkeeping checkpoints copy_tokenizer "$tokens" "$new/bin"
   mv "$tokens/sizes" "$new"
   for side in document summary; do
     mv "$validation/validation.$side" "$new/bin/valid.$side"
@@ -86,11 +83,7 @@ else
     mv "$tokens/aligned/validation.sentences" "$new/bin/valid.sentences"
   fi
   rm -r "$new/text" "$tokens"
-  write_stamp "$new/stamp" "$stamp"
-  rm -rf "$work"/{summaries.txt,summaries.stamp,scores.json,.prepared.old}
-  [[ ! -d $prepared ]] || mv "$prepared" "$work/.prepared.old"
-  mv "$new" "$prepared"
-  rm -rf "$work/.prepared.old"
+  bookkeeping stamps install_prepared "$work" "$new" "$stamp"
 fi
 [[ $preset_file == "$scripts/presets/$PRESET.sh" ]] || PRESET=$preset_file
-write_stamp "$prepared/preset" "$PRESET"
+bookkeeping stamps write "$prepared/preset" "$PRESET"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# One process of a distributed fairseq-train, under torchrun, srun or launch.sh.
+# One process of a distributed fairseq-train, under torchrun, srun or our own launcher.
 # The rank is spelled out because fairseq's own detection fails without a GPU.
 set -euo pipefail
 

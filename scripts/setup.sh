@@ -9,7 +9,7 @@ fail() {
 }
 
 stamp=$(cksum pyproject.toml constraints.txt scripts/setup.sh && pwd)
-[[ ! -f .venv/stamp || $(<.venv/stamp) != "$stamp" ]] || ! .venv/bin/python -c '' 2>/dev/null || exit 0
+[[ ! -f .venv/stamp || $(<.venv/stamp) != "$stamp" ]] || ! .venv/bin/python --version &>/dev/null || exit 0
 
 # fairseq does not import on Python 3.14, whose annotations work in another way.
 is_supported() { [[ $("$1" --version 2>&1) =~ ^Python\ 3\.1[123]\. ]]; }

@@ -4,8 +4,6 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # shellcheck source=scripts/launch.sh
 source "$scripts/launch.sh"
-# shellcheck source=scripts/checkpoints.sh
-source "$scripts/checkpoints.sh"
 
 [[ $# -ge 1 ]] || fail "usage: $0 WORK [FAIRSEQ_TRAIN_FLAGS...]"
 open_work_folder "$1"
@@ -14,7 +12,6 @@ shift
 # shellcheck source=scripts/phases.sh
 source "$scripts/phases.sh"
 checkpoints=$work/checkpoints
-read -r source_positions target_positions epoch_tokens usual_sentences most_sentences <"$prepared/sizes"
 
 if [[ $UPDATES == auto ]]; then
   UPDATES=$((EPOCHS * epoch_tokens / (BATCH_TOKENS * BATCHES_PER_UPDATE) + 1))
@@ -105,7 +102,7 @@ max_tokens=$((BATCH_TOKENS * BATCHES_PER_UPDATE / (world_size * update_freq)))
   fail "a batch of $max_tokens tokens cannot hold the longest document; raise BATCH_TOKENS"
 settings+=(--max-tokens "$max_tokens" --update-freq "$update_freq")
 
-((NODE_RANK > 0)) || claim_checkpoints "$stamp" "$UPDATES"
+((NODE_RANK > 0)) || bookkeeping checkpoints claim "$work" "$stamp" "$UPDATES"
 train_phase "$checkpoints" "$UPDATES" "${settings[@]}" "$@"
 
 phase=.
@@ -119,13 +116,13 @@ choose_search
 
 # The model so far rewrites single sentences. Two more phases teach an extractor to choose them.
 extractor=()
-if [[ -n $usual_sentences ]]; then
+if [[ $pipeline == rewrite ]]; then
   # shellcheck source=scripts/extractor.sh
   source "$scripts/extractor.sh"
 fi
 ((NODE_RANK == 0)) || exit 0
-stamp_matches "$checkpoints/phase" "$phase" || forget_summaries
-write_stamp "$checkpoints/phase" "$phase"
+bookkeeping stamps matches "$checkpoints/phase" "$phase" || bookkeeping stamps forget_summaries "$work"
+bookkeeping stamps write "$checkpoints/phase" "$phase"
 
 rm -rf "$work"/.{model,curves.png}.*.partial # left by a run that was killed
 pgsum export "$writer" --data "$prepared/bin" --out "$work/model" --keep-earlier \

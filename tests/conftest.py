@@ -49,3 +49,13 @@ def work(tmp_path_factory):
         [*command, "--out", work, "--preset", "tiny", "--tensorboard"], check=True, env=environment
     )
     return work
+
+
+# Each of these trains a model from start to end.
+SLOW_FIXTURES = {"work", "corpus", "trained", "root"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")

@@ -6,8 +6,9 @@ import torch
 from fairseq import checkpoint_utils
 
 from pointer_generator_src import Summarizer
-from pointer_generator_src.decoding.options import SearchOptions
-from pointer_generator_src.model_folder import ModelFolder
+from pointer_generator_src.models.exporting import export_checkpoints
+from pointer_generator_src.options import SearchOptions
+from pointer_generator_src.storage.model_folder import ModelFolder
 from pointer_generator_src.text.errors import InputError
 
 from .fairseq_tools import train, write_data
@@ -16,14 +17,15 @@ from .files import ROOT
 
 @pytest.fixture
 def folder(data, checkpoint, tmp_path):
-    ModelFolder.from_checkpoint(checkpoint, data, SearchOptions(beam=2)).save(tmp_path / "model")
+    export_checkpoints([checkpoint], data, SearchOptions(beam=2)).save(tmp_path / "model")
     return tmp_path / "model"
 
 
 def test_a_folder_holds_the_whole_model_and_no_path(folder, checkpoint):
     loaded = ModelFolder.load(folder)
     (original,), _ = checkpoint_utils.load_model_ensemble([str(checkpoint)])
-    torch.testing.assert_close(loaded.model.state_dict(), original.state_dict(), atol=0, rtol=0)
+    weights = loaded.model.state_dict(), original.network.state_dict()
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
     assert loaded.search.beam == 2
     assert Summarizer.load(folder).summarize("w4 w1 (Ann) w5").summary == "w0 (Ann)"
     files = {file.name: file.read_bytes() for file in folder.iterdir()}
@@ -47,6 +49,13 @@ def test_version_2_folders_keep_loading():
     assert result.summary == "Rokemi sign Al Li in a £8m deal."
 
 
+def test_a_bart_of_an_earlier_version_still_has_its_outliers(tmp_path):
+    plain = ROOT / "tests/fixtures/model-version-1"
+    edit_settings(bart := shutil.copytree(plain, tmp_path / "bart"), model={"leading_bos": "both"})
+    stated = [ModelFolder.load(path).model.settings.has_outliers for path in (plain, bart)]
+    assert stated == [False, True]
+
+
 def edit_settings(folder, **changes):
     settings = json.loads((folder / "settings.json").read_text())
     for key, value in changes.items():
@@ -57,7 +66,7 @@ def edit_settings(folder, **changes):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: edit_settings(f, format_version=3), "newer release"),
+        (lambda f: edit_settings(f, format_version=4), "newer release"),
         (lambda f: edit_settings(f, model={"source_position_markers": 3}), "damaged: the sizes"),
         (lambda f: edit_settings(f, model={"unheard_of": 3}), "damaged: settings.json"),
         (lambda f: (f / "settings.json").write_text("{"), "damaged: settings.json"),
@@ -97,4 +106,4 @@ def test_checkpoints_that_cannot_be_exported(data, checkpoint, tmp_path):
         (train(data, tmp_path, "--arch transformer", 1), data, "not a pointer-generator"),
     ]:
         with pytest.raises(InputError, match=message):
-            ModelFolder.from_checkpoint(path, folder, SearchOptions())
+            export_checkpoints([path], folder, SearchOptions())

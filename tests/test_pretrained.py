@@ -22,7 +22,7 @@ from transformers import BartConfig, BartForConditionalGeneration, BartTokenizer
 from pointer_generator_src import Summarizer
 from pointer_generator_src.cli import main
 from pointer_generator_src.decoding.search import search
-from pointer_generator_src.pretrained import import_bart
+from pointer_generator_src.storage.pretrained import import_bart
 from pointer_generator_src.text.codec import BOS, EOS, PAD, UNK
 from pointer_generator_src.text.errors import InputError
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS
@@ -81,13 +81,13 @@ def test_logits_are_those_of_transformers(variant, tmp_path):
 
     batch = tokenizer(TEXTS, padding=True, return_tensors="pt")
     source = batch.input_ids[:, 1:]
-    assert [ours.codec.encode(text).ids for text in TEXTS] == [
+    assert [ours.pipeline.codec.encode(text).ids for text in TEXTS] == [
         row[row != PAD].tolist() for row in source
     ]
     words = torch.randint(4, 300, (len(TEXTS), 7))
     start = torch.tensor([[EOS] if "forced_bos" in variant else [EOS, BOS]]).expand(len(TEXTS), -1)
     expected = theirs(**batch, decoder_input_ids=torch.cat([start, words], 1)).logits[:, -8:]
-    found = ours.model(source, None, torch.cat([start[:, :1], words], 1), unmixed=True)
+    found = ours.pipeline.model(source, torch.cat([start[:, :1], words], 1))
     torch.testing.assert_close(found.logits, expected, atol=1e-3, rtol=0)
 
     results = ours.summarize([" ".join(TEXTS)])
@@ -133,7 +133,7 @@ def test_added_tokens_and_a_prefix_space_are_those_of_transformers(tmp_path, lay
     model.resize_token_embeddings(len(theirs), mean_resizing=False)
     model.save_pretrained(tmp_path)
     import_bart(str(tmp_path)).save(tmp_path / "model")
-    codec = Summarizer.load(tmp_path / "model").codec
+    codec = Summarizer.load(tmp_path / "model").pipeline.codec
     text = "Rain fell. #Person1#: meet me at Łódź Fabryczna"
     source = codec.encode(text)
     assert source.ids == theirs(text).input_ids[1:]
@@ -260,14 +260,16 @@ def test_byte_pairs_lose_only_spacing(pairs, text, limit):
         assert found == "".join(text.split())
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_the_weights_and_adds_provenance(bart, tmp_path):
     recipe("prepare", write_corpus(tmp_path / "data"), tmp_path, PRESET="bart", INIT=bart)
     recipe("train", tmp_path, PRESET="bart", LEARNING_RATE=1e-4, WARMUP_UPDATES=1)
     tuned, start = Summarizer.load(tmp_path / "model"), import_bart(str(bart)).model
-    before, after = start.decoder.state_dict(), tuned.model.decoder.state_dict()
+    before, after = start.decoder.state_dict(), tuned.pipeline.model.decoder.state_dict()
     torch.testing.assert_close(after, before, atol=1e-3, rtol=0)
     assert torch.equal(after["embed_tokens.weight"], before["embed_tokens.weight"])
     assert not torch.equal(after["project_p_gens.weight"], before["project_p_gens.weight"])
+    assert tuned.pipeline.model.settings.has_outliers
     result = tuned.summarize("word " * 500, min_length=4, max_length=8)
     assert result.truncated and result.words
     assert all(word.copied is not None for word in result.words)

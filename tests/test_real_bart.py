@@ -7,12 +7,13 @@ import pytest
 import torch
 
 from pointer_generator_src import Summarizer
-from pointer_generator_src.pretrained import import_bart
+from pointer_generator_src.storage.pretrained import import_bart
 from pointer_generator_src.text.errors import InputError
 
 from .real_texts import ARTICLE, GERMAN, LONG_NOTE, NOTES
 
 NAME = "facebook/bart-large-cnn"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +65,7 @@ def test_another_language_is_quoted_with_a_warning(bart):
 def test_the_text_is_that_of_transformers(bart, beam):
     from transformers import BartForConditionalGeneration
 
-    source = torch.tensor([[0, *bart.codec.encode(ARTICLE).ids]])
+    source = torch.tensor([[0, *bart.pipeline.codec.encode(ARTICLE).ids]])
     theirs = BartForConditionalGeneration.from_pretrained(NAME).generate(source, num_beams=beam)
-    expected = bart.codec.decode(theirs[0].tolist(), bart.codec.encode(ARTICLE))
+    expected = bart.pipeline.codec.decode(theirs[0].tolist(), bart.pipeline.codec.encode(ARTICLE))
     assert bart.summarize(ARTICLE, beam=beam, min_length=54).summary == expected

@@ -2,12 +2,11 @@
 
 import argparse
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..decoding.options import SearchOptions
-from ..text.outputs import WouldOverwriteError, add_overwrite_flag
+from ..options import RewriteOptions, SearchOptions
+from ..text.outputs import WouldOverwriteError, add_overwrite_flag, move_aside
 from .flags import add_command, add_search_flags, search_choices
 from .startup import slow_imports
 
@@ -17,20 +16,19 @@ def export(args: argparse.Namespace) -> None:
 
     Several checkpoints of one run are averaged. The search flags become the folder's defaults.
     """
-    search = SearchOptions().with_choices(**search_choices(args))
+    search = (RewriteOptions if args.extractor else SearchOptions)().with_choices(
+        **search_choices(args)
+    )
     with slow_imports():
-        from ..model_folder import ModelFolder
+        from ..models.exporting import export_checkpoints
 
-    first, *others = args.checkpoints
-    folder = ModelFolder.from_checkpoint(first, args.data, search, args.extractor, others)
+    folder = export_checkpoints(args.checkpoints, args.data, search, args.extractor)
     try:
         folder.save(args.out, args.overwrite)
     except WouldOverwriteError:
         if not args.keep_earlier:
             raise
-        names = (Path(f"{args.out}.{number}") for number in count(1))
-        aside = args.out.rename(next(name for name in names if not name.exists()))
-        print(f"the earlier model is now in {aside}")
+        print(f"the earlier model is now in {move_aside(args.out)}")
         folder.save(args.out)
 
 
@@ -41,8 +39,8 @@ def import_(args: argparse.Namespace) -> None:
     A model folder is copied.
     """
     with slow_imports():
-        from ..model_folder import ModelFolder, is_model_folder
-        from ..pretrained import import_bart
+        from ..storage.model_folder import ModelFolder, is_model_folder
+        from ..storage.pretrained import import_bart
 
     path = Path(args.name)
     folder = ModelFolder.load(path) if is_model_folder(path) else import_bart(args.name)

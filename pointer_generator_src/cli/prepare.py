@@ -3,18 +3,17 @@
 import argparse
 import json
 import statistics
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ..corpora.records import SIDES, SPLITS, TokenOptions
+from ..text.declaring import add_flags, declared, from_flags
 from ..text.outputs import add_overwrite_flag, output_into_folder, refuse_overwriting
 from ..text.preprocess import positive
-from .flags import add_command, add_reading_flags, reading_options, share
+from .flags import add_command, add_reading_flags, reading_options
 
 
 def _refuse_own_folder(inputs: Path, folder: Path) -> None:
-    from ..corpora.records import SIDES, SPLITS
-
     names = [f"{split}.{side}" for split in SPLITS for side in SIDES]
     refuse_overwriting([inputs / name for name in names], [folder / name for name in names])
 
@@ -38,15 +37,13 @@ def read(args: argparse.Namespace) -> None:
 
 def tokenize(args: argparse.Namespace) -> None:
     """Tokenize and truncate the six files, and build their dictionary."""
-    from ..corpora.tokenizing import TokenOptions, tokenize_corpus
+    from ..corpora.tokenizing import tokenize_corpus
 
     if args.init:  # each limit leaves room for the end token
         own = json.loads((args.init / "settings.json").read_bytes())["model"]
         args.max_source_tokens = min(args.max_source_tokens, own["max_source_positions"] - 1)
         args.max_target_tokens = min(args.max_target_tokens, own["max_target_positions"] - 1)
-    options = TokenOptions(
-        **{field.name: getattr(args, field.name) for field in fields(TokenOptions)}
-    )
+    options = from_flags(TokenOptions, args)
     _refuse_own_folder(args.corpus, args.out)
     with output_into_folder(args.out, args.overwrite) as draft:
         result = tokenize_corpus(args.corpus, draft, options)
@@ -92,31 +89,4 @@ def add_commands(commands: Any) -> None:
     add = parser.add_argument
     add("corpus", type=Path, metavar="CORPUS", help="a folder that `pgsum read` wrote")
     add("--out", type=Path, required=True, metavar="FOLDER")
-    add("--tokenizer", choices=["words", "pieces", "none"], default="words")
-    add("--init", type=Path, metavar="MODEL", help="use this model's tokenizer and dictionary")
-    add(
-        "--source-coverage",
-        type=share,
-        default=1.0,
-        metavar="P",
-        help="cut documents sooner, where this share of what summaries copy has appeared (1)",
-    )
-    add(
-        "--drop-unsupported",
-        action="store_true",
-        help="take out of training summaries the names that a model could only invent",
-    )
-    add(
-        "--extract",
-        type=positive,
-        default=0,
-        metavar="N",
-        help="for a rewriter: pair each summary sentence with one of its document's first N",
-    )
-    for name, default, text in (
-        ("--vocabulary-size", 10_000, "counting the four special symbols but no marker"),
-        ("--min-count", 1, "pairs that must hold a token for it to be known"),
-        ("--max-source-tokens", 1000, "also the number of markers"),
-        ("--max-target-tokens", 200, "longer summaries are cut"),
-    ):
-        add(name, type=positive, default=default, metavar="N", help=f"{text} ({default})")
+    add_flags(parser, declared(TokenOptions))

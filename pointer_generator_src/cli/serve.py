@@ -45,17 +45,15 @@ def serve(args: argparse.Namespace) -> None:
             super().handle_exit(sig, frame)
 
     with _listen(args.host, args.port) as listener:  # before the slow loading of a model
-        with slow_imports():
+        # OpenMP keeps helpers for each thread that has used torch. With this thread's beside
+        # those of the one that searches, it would put them to sleep after every operation.
+        with slow_imports(), ThreadPoolExecutor(1) as loader:
             from ..summarizer import Summarizer
             from ..web.app import create_app
 
-        # OpenMP keeps helpers for each thread that has used torch. With this thread's beside
-        # those of the one that searches, it would put them to sleep after every operation.
-        with ThreadPoolExecutor(1) as loader:
-            summarizer = loader.submit(
-                Summarizer.load, args.model, args.precision, args.device
-            ).result()
-        summarizer.options = summarizer.choose_options(**search_choices(args)).as_defaults()
+            loading = loader.submit(Summarizer.load, args.model, args.precision, args.device)
+        pipeline = loading.result().pipeline
+        pipeline.options = pipeline.options.with_choices(**search_choices(args)).as_defaults()
         address, port = listener.getsockname()[:2]
         hosts = {"localhost", "127.0.0.1", "::1", address, args.host, *args.allow_host}
         local = ipaddress.ip_address(address).is_loopback
@@ -63,7 +61,7 @@ def serve(args: argparse.Namespace) -> None:
             warn("anyone who can reach this machine can use the model; there is no password")
         folder = args.model.resolve()
         name = folder.parent.name if folder.name == "model" else folder.name  # as in WORK/model
-        app = create_app(summarizer, name, hosts if local or args.allow_host else None)
+        app = create_app(pipeline, name, hosts if local or args.allow_host else None)
         print(f"serving http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
         # An access log would hold any text that was put in a URL by mistake.
         config = uvicorn.Config(

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain, tee
 from pathlib import Path
 from typing import Any
@@ -49,25 +50,15 @@ def _documents(args: argparse.Namespace) -> Iterator[str]:
 
 def _load(args: argparse.Namespace) -> tuple[Engine, str]:
     """What summarizes, and a text that tells this model from any other."""
-    if args.model in ("lead", "textrank"):
-        from ..evaluation.baselines import extract
-
-        count = 3 if args.sentences is None else args.sentences
-        if count < 1:
-            raise InputError(f"--sentences is {count} but must be at least 1")
-        return lambda texts: (extract(args.model, text, count) for text in texts), args.model
-
     with slow_imports():
-        from ..model_folder import SETTINGS
         from ..summarizer import WINDOW, Summarizer
 
-    typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
-    summarizer = Summarizer.load(args.model, args.precision, args.device)
-    if args.mark and not summarizer.model.has_pointer:
+        summarizer = Summarizer.load(args.model, args.precision, args.device)
+    if args.mark and not summarizer.pipeline.traits.has_pointer:
         raise InputError(f"{args.model} has no pointer, so nothing can be marked; leave out --mark")
-    window, choices = 1 if typed else WINDOW, search_choices(args)
-    identity = Path(args.model, SETTINGS).read_text(encoding="utf-8")  # it has the files' digests
-    return lambda texts: summarizer.stream(texts, window, **choices), identity
+    is_typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
+    engine = partial(summarizer.stream, window=1 if is_typed else WINDOW, **search_choices(args))
+    return engine, summarizer.pipeline.identity
 
 
 def mark_copies(result: Summary) -> str:

@@ -21,16 +21,16 @@ def _most_frequent(words: Iterable[str]) -> dict[str, str]:
     return {word.upper(): word for word, _ in reversed(Counter(words).most_common())}
 
 
+def _inner_words(text: str) -> list[str]:
+    """Not those that open a sentence, whose capital says nothing about them."""
+    return [word for span in sentence_spans(text) for word in _WORD.findall(text, *span)[1:]]
+
+
 class Spellings:
     """How a corpus's documents write each word inside a sentence."""
 
     def __init__(self, documents: Iterable[str]) -> None:
-        self._usual = _most_frequent(
-            word
-            for document in documents
-            for span in sentence_spans(document)
-            for word in _WORD.findall(document, *span)[1:]
-        )
+        self._usual = _most_frequent(word for text in documents for word in _inner_words(text))
 
     def is_ordinary(self, word: str) -> bool:
         """Anything that the documents do not show to be a name."""
@@ -39,11 +39,14 @@ class Spellings:
 
     def recase(self, summary: str, document: str) -> str:
         """Each word as its document has it, or else as the corpus does, or else as it is."""
-        own = _most_frequent(_WORD.findall(document))
+        inner, anywhere = map(_most_frequent, (_inner_words(document), _WORD.findall(document)))
 
         def spell(match: regex.Match) -> str:
             word, key = match[0], match[0].upper()
-            return word.lower() if word[0] in "'’" else own.get(key) or self._usual.get(key, word)
+            if word[0] in "'’":
+                return word.lower()
+            own = inner if match.start() and key in self._usual else anywhere
+            return own.get(key) or self._usual.get(key, word)
 
         return _WORD.sub(spell, summary)
 

@@ -1,7 +1,10 @@
-"""What every corpus reader takes and gives."""
+"""What the readers and the tokenizing of a corpus take and give."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
+
+from ..text.declaring import check_options, option
 
 SPLITS = ("train", "validation", "test")
 SIDES = ("document", "summary")
@@ -27,3 +30,21 @@ class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
     splits: str | None = None
+
+
+@dataclass(frozen=True)
+class TokenOptions:
+    tokenizer: str = option("words", "how to split text", choices=("words", "pieces", "none"))
+    vocabulary_size: int = option(10_000, "counting the four special symbols but no marker", 1)
+    min_count: int = option(1, "pairs that must hold a token for it to be known", 1)
+    max_source_tokens: int = option(1000, "also the number of markers", 1)
+    max_target_tokens: int = option(200, "longer summaries are cut", 1)
+    copyable_share: float = option(
+        1.0, "cut documents where this share of what summaries copy has appeared", 0.01, 1
+    )
+    drop_unsupported: bool = option(False, "take out of summaries the names that they invent")
+    extract: int = option(0, "pair each summary sentence with one of its document's first N", 0)
+    init: Path | None = option(None, "a model folder, whose tokenizer and dictionary are kept")
+
+    def __post_init__(self) -> None:
+        check_options(self)

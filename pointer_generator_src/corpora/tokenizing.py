@@ -19,7 +19,7 @@ from ..text.units import Fact, find_facts
 from ..text.vocabulary import Vocabulary
 from .aligning import read_token_sets, write_aligned
 from .capitals import Spellings, Style, find_style
-from .records import SPLITS
+from .records import SPLITS, TokenOptions
 from .splitting import open_splits, read_split, write_pair
 from .unsupported import in_source_case, without_asides, without_unreachable
 
@@ -28,19 +28,6 @@ _SPELLING_SAMPLE_PAIRS = 10_000
 _SAMPLE_PAIRS = 2000
 _LEAST_LANGUAGE_SHARE = 0.02
 _SHORTEST_CUT = 64
-
-
-@dataclass(frozen=True)
-class TokenOptions:
-    tokenizer: str
-    vocabulary_size: int
-    min_count: int
-    max_source_tokens: int  # also the number of markers, so every position can be copied
-    max_target_tokens: int
-    source_coverage: float = 1.0  # see `_useful_length`
-    drop_unsupported: bool = False
-    extract: int = 0  # above 0, pair summary sentences with this many of each document's first
-    init: Path | None = None  # a model folder, whose tokenizer and dictionary are kept
 
 
 @dataclass
@@ -113,7 +100,7 @@ def tokenize_corpus(raw: Path, folder: Path, options: TokenOptions) -> Tokenized
             sizes[split] = write_aligned(
                 corpus.pairs(split), aligned, split, tokenizer, source_limit, options.extract
             )
-    elif options.source_coverage < 1:
+    elif options.copyable_share < 1:
         sample = islice(corpus.pairs("train"), _SAMPLE_PAIRS)
         source_limit = _useful_length(sample, tokenizer, options)
     with open_splits(folder, reports) as outputs:
@@ -180,13 +167,13 @@ def tokenize_corpus(raw: Path, folder: Path, options: TokenOptions) -> Tokenized
 def _useful_length(
     pairs: Iterable[tuple[str, str]], tokenizer: Tokenizer, options: TokenOptions
 ) -> int:
-    """A cut that keeps the `source_coverage` share of the tokens that summaries could copy."""
+    """A cut that keeps the `copyable_share` share of the tokens that summaries could copy."""
     needed: list[int] = []
     for document, summary in pairs:
         source = tokenizer.split(document, options.max_source_tokens)
         first = {token: position for position, token in reversed(list(enumerate(source, 1)))}
         needed += (first[token] for token in tokenizer.split(summary) if token in first)
-    length = sorted(needed)[int(options.source_coverage * len(needed))] if needed else 0
+    length = sorted(needed)[int(options.copyable_share * len(needed))] if needed else 0
     return min(options.max_source_tokens, max(_SHORTEST_CUT, ceil(length / 16) * 16))
 
 

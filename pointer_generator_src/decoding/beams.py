@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from ..options import SearchOptions
 from ..text.codec import EOS
-from .options import SearchOptions
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
-from ..models.base import PointerDecoder
-from ..models.family import PointerModel
+from ..networks.base import Network, PointerDecoder
+from ..options import SearchOptions
 from ..pointer.mixture import PointerOutput, copy_shares, search_probabilities
 from ..pointer.repetition import block_repeats_
 from ..text.codec import EOS, PAD, UNK
@@ -17,7 +17,6 @@ from ..text.errors import InputError
 from ..text.faithful import Guard
 from .beams import Beams, Finished, Hypothesis
 from .candidates import Extensions, GuardedBeams, best_extensions, faithful_extensions
-from .options import SearchOptions
 
 _CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
 
@@ -26,7 +25,9 @@ class SearchStoppedError(Exception):
     """Nobody wants the result any more."""
 
 
-def constrain_(mixed: Tensor, written: Tensor, leading: list[int], pending: list[Finished]) -> None:
+def constrain_(
+    mixed: Tensor, written: Tensor, leading: Sequence[int], pending: list[Finished]
+) -> None:
     """Apply the options to probabilities [B, K, V + M], for beams that have `written` [B, K, T].
 
     Anything below zero counts as zero. Logarithms are taken later, of the best few alone.
@@ -119,7 +120,7 @@ def _without_unsure(stuck: Hypothesis, unsure: int) -> Hypothesis:
 
 @torch.inference_mode()
 def search(
-    model: PointerModel,
+    model: Network,
     source: Tensor,
     options: SearchOptions,
     guards: Sequence[Guard] = (),
@@ -133,7 +134,7 @@ def search(
     results = []
     for length in (source != PAD).sum(1).tolist():  # with the end token
         longest = int(options.max_length + options.max_length_per_source_token * length)
-        limit = min(longest, decoder.max_positions() - 1)
+        limit = min(longest, model.settings.max_target_positions - 1)
         shortest = options.shortest(length - 1)
         results.append(Finished(shortest, limit, options, len(decoder.leading_tokens)))
     state = decoder.start(model.encoder(source))

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from math import ceil
 from queue import SimpleQueue
 from threading import Event
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ..models.family import PointerModel
+from ..networks import Network
+from ..options import SearchOptions
 from ..text.codec import PAD
 from ..text.faithful import Guard
 from .beams import Hypothesis
-from .options import SearchOptions
 from .search import SearchStoppedError, search
 
 # A batch holds at most this many source tokens x model width, which bounds its keys and values.
@@ -29,9 +31,7 @@ def plan_batches(
 ) -> list[list[int]]:
     """Indices, longest first, in batches of about equal work that `workers` can share evenly."""
     total = sum(lengths)
-    rounds = max(
-        -(-total // (most_tokens * workers)), -(-len(lengths) // (most_documents * workers))
-    )
+    rounds = ceil(max(total / most_tokens, len(lengths) / most_documents) / workers)
     target = total / max(1, rounds * workers)
     batches: list[list[int]] = []
     tokens = 0
@@ -49,7 +49,7 @@ def plan_batches(
 
 
 def search_all(
-    replicas: Sequence[PointerModel],
+    replicas: Sequence[Network],
     sources: Sequence[list[int]],
     options: SearchOptions,
     guards: Sequence[Guard] = (),
@@ -70,7 +70,7 @@ def search_all(
         max(1, beams // options.beam),
         len(replicas),
     )
-    idle: SimpleQueue[PointerModel] = SimpleQueue()
+    idle: SimpleQueue[Network] = SimpleQueue()
     for replica in replicas:
         idle.put(replica)
 
@@ -104,11 +104,7 @@ def search_all(
             abandoned.set()
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(cores)  # threads that start later inherit the last value set
-    results = {
-        i: r
-        for batch, part in zip(batches, found, strict=True)
-        for i, r in zip(batch, part, strict=True)
-    }
+    results = dict(zip(chain(*batches), chain(*found), strict=True))
     return [results[index] for index in range(len(sources))]
 
 

@@ -1,14 +1,6 @@
-"""The networks. Importing this package registers them with fairseq."""
+"""Our networks as fairseq's models. Importing this package registers them."""
 
-from .checkpoints import allow_fairseq_checkpoints
-from .family import PointerModel
-from .lstm import LSTMPointerGenerator
-from .rewriter import RewriterPointerGenerator
-from .transformer import TransformerPointerGenerator
-
-FAMILIES: dict[str, type[PointerModel]] = {
-    model.family: model
-    for model in (TransformerPointerGenerator, LSTMPointerGenerator, RewriterPointerGenerator)
-}
+from ..storage.pickles import allow_fairseq_checkpoints
+from . import extractor, recurrent, transformer  # noqa: F401
 
 allow_fairseq_checkpoints()

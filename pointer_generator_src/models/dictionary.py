@@ -11,7 +11,6 @@ from fairseq.data import Dictionary
 
 from ..pointer.embedding import Embedding
 from ..text.markers import marker, marker_position
-from .settings import writable
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +30,7 @@ def stamp_dictionary(args: Any, dictionary: Dictionary) -> None:
     digest = hashlib.sha256("\n".join(dictionary.symbols).encode()).hexdigest()
     if getattr(args, "dictionary_sha256", None) not in (None, digest):
         raise ValueError("the checkpoint was trained with another dictionary; give its own data")
-    with writable(args):
-        args.dictionary_sha256 = digest
+    args.dictionary_sha256 = digest
 
 
 def count_markers(dictionary: Dictionary, stated: int | None, trust: bool) -> int:
@@ -72,10 +70,6 @@ def count_markers(dictionary: Dictionary, stated: int | None, trust: bool) -> in
             "leave the flag out, or give fairseq-preprocess the intended dictionary as --srcdict"
         )
     return len(tail)
-
-
-def build_embedding(dictionary: Dictionary, markers: int, width: int) -> Embedding:
-    return Embedding(len(dictionary) - markers, width, dictionary.pad(), dictionary.unk())
 
 
 @torch.no_grad()

@@ -1,4 +1,4 @@
-"""What every family of models shares: flags, building, teacher forcing and precision."""
+"""What every family of models shares: flags, building, and bf16 in training."""
 
 import logging
 from argparse import ArgumentParser
@@ -6,18 +6,21 @@ from contextlib import nullcontext
 from typing import Any, ClassVar
 
 import torch
+from fairseq.data import Dictionary
 from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.tasks import FairseqTask
-from omegaconf import DictConfig
+from omegaconf import DictConfig, open_dict
 from torch import Tensor
 
+from ..networks.allocator import reuse_freed_memory
+from ..networks.base import Network
+from ..networks.dropout import Dropout
+from ..networks.hardware import has_bf16
+from ..networks.linear import pack_
 from ..pointer.mixture import PointerOutput
-from .allocator import reuse_freed_memory
-from .base import DecoderOutput, PointerDecoder, PointerEncoder
+from ..text.declaring import add_flags, declared
+from .adapters import DecoderAdapter, DecoderOutput, EncoderAdapter
 from .dictionary import count_markers, require_joined, stamp_dictionary
-from .hardware import has_bf16
-from .linear import pack_
-from .settings import writable
 
 logger = logging.getLogger(__name__)
 
@@ -37,37 +40,24 @@ def make_training_safe(args: Any) -> None:
 
 
 class PointerModel(FairseqEncoderDecoderModel):
-    """A family's constructor takes its settings and the dictionary."""
+    """It has the weights of its `network`, which our search and model folders use directly."""
 
-    family: ClassVar[str]  # its name in fairseq and in model folders
-    Settings: ClassVar[Any]  # a dataclass with `from_args`, `from_dict` and `as_flags`
-    settings: Any
-    encoder: PointerEncoder
-    decoder: PointerDecoder
+    Network: ClassVar[Any]
+    network: Network
     autocast = "off"
 
-    @property
-    def has_pointer(self) -> bool:
-        return self.settings.force_generation != 1
-
-    @property
-    def int8_suits(self) -> bool:
-        """Whether `--precision auto` may choose int8."""
-        return True
-
-    @property
-    def width(self) -> int:
-        """The size of its typical matrix, which decides batch sizes and the automatic precision."""
-        raise NotImplementedError
+    def __init__(self, network: Network, dictionary: Dictionary) -> None:
+        super().__init__(EncoderAdapter(dictionary), DecoderAdapter(dictionary))
+        self.__dict__.update(network=network, settings=network.settings)  # not as a submodule
+        self.encoder.adopt(network.encoder, network.settings.max_source_positions)
+        self.decoder.adopt(network.decoder, network.settings.max_target_positions)
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
+        add_flags(parser, declared(cls.Network.Settings))
         add = parser.add_argument
         add(
-            "--source-position-markers",
-            type=int,
-            metavar="N",
-            help="how many <unk-N> markers end the dictionary (counted if left out)",
+            "--source-position-markers", type=int, metavar="N", help="the <unk-N> markers (counted)"
         )
         add(
             "--trust-marker-count",
@@ -76,18 +66,7 @@ class PointerModel(FairseqEncoderDecoderModel):
             help="keep a --source-position-markers that disagrees with the dictionary, "
             "to continue from a checkpoint that was trained so",
         )
-        add(
-            "--force-generation",
-            type=float,
-            metavar="P",
-            default=None,
-            help="fix p_gen instead of predicting it: 1 only generates, 0 only copies",
-        )
-        add(
-            "--autocast",
-            choices=AUTOCASTS,
-            help="train with bf16 products and fp32 weights, where the hardware has bf16 (off)",
-        )
+        add("--autocast", choices=AUTOCASTS, help="train in bf16 where the hardware has it (off)")
 
     @classmethod
     def complete_arguments(cls, args: Any, task: FairseqTask) -> None:
@@ -107,10 +86,10 @@ class PointerModel(FairseqEncoderDecoderModel):
     def build_model(cls, args: Any, task: FairseqTask) -> "PointerModel":
         dictionary = task.target_dictionary
         require_joined(task.source_dictionary, dictionary)
-        with writable(args):
+        with open_dict(args) if isinstance(args, DictConfig) else nullcontext():
             cls.complete_arguments(args, task)
         reuse_freed_memory()
-        model = cls(cls.Settings.from_args(args), dictionary)
+        model = cls(cls.Network(cls.Network.Settings.from_flags(args), len(dictionary)), dictionary)
         model.autocast = getattr(args, "autocast", "off")
         if model.autocast not in AUTOCASTS:
             raise ValueError(f"--autocast {model.autocast} is not one of {', '.join(AUTOCASTS)}")
@@ -136,10 +115,9 @@ class PointerModel(FairseqEncoderDecoderModel):
         """Teacher forcing. With `unmixed`, return the parts that our criterion needs."""
         device = src_tokens.device
         with torch.autocast(device.type, torch.bfloat16) if self._casts(device) else nullcontext():
-            encoded = self.encoder(src_tokens)
             if unmixed:
-                return self.decoder.step(prev_output_tokens, self.decoder.start(encoded))
-            return self.decoder(prev_output_tokens, encoded)
+                return self.network(src_tokens, prev_output_tokens)
+            return self.decoder(prev_output_tokens, self.encoder(src_tokens))
 
     def _casts(self, device: torch.device) -> bool:
         if not self.training or self.decoder.embed_tokens.weight.dtype != torch.float32:
@@ -152,9 +130,6 @@ class PointerModel(FairseqEncoderDecoderModel):
     def set_num_updates(self, num_updates: int) -> None:
         """fairseq's version walks every submodule at each update."""
 
-    def set_attention_dtype(self, dtype: torch.dtype | None) -> None:
-        """Keep keys and values in `dtype`, or with None in whatever type the products give."""
-
     def prepare_for_inference_(self, cfg: DictConfig) -> None:
         """Called by fairseq-generate, fairseq-interactive and `from_pretrained`."""
         super().prepare_for_inference_(cfg)
@@ -166,4 +141,8 @@ class PointerModel(FairseqEncoderDecoderModel):
         self.decoder.no_repeat_ngram_size = cfg.generation.no_repeat_ngram_size
         # With any other value, recent fairseq silently drops the last batch's documents.
         cfg.dataset.required_batch_size_multiple = 1
+        retained = cfg.generation.retain_dropout_modules
+        for module in self.modules():
+            if isinstance(module, Dropout) and cfg.generation.retain_dropout:
+                module.is_retained = retained is None or module.name in retained
         pack_(self)

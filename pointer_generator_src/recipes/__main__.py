@@ -1,25 +1,17 @@
-"""`python -m pointer_generator_src.recipes STEP ARGUMENTS...`, which is `bookkeeping` in bash."""
+"""`bookkeeping MODULE FUNCTION ARGUMENTS...` in a recipe calls that function of this package.
 
-import os
+A result of true or false becomes the exit status, and any other is printed.
+"""
+
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from importlib import import_module
 
 from ..text.errors import plain_errors
-from .processes import supervise
-from .settings import overrides
 
-
-def show_settings(name: str, preset_file: str) -> None:
-    changes = overrides(Path(preset_file), os.environ)
-    print(f"preset {name}", *changes, sep=", ")
-
-
-STEPS: dict[str, Callable[..., None]] = {
-    "supervise": lambda *command: sys.exit(supervise(command)),
-    "show-settings": show_settings,
-}
-
-if __name__ == "__main__":
-    with plain_errors():
-        STEPS[sys.argv[1]](*sys.argv[2:])
+with plain_errors():
+    module, function, *arguments = sys.argv[1:]
+    result = getattr(import_module(f".{module}", __package__), function)(*arguments)
+    if isinstance(result, bool):
+        sys.exit(not result)
+    if result is not None:
+        print(result)

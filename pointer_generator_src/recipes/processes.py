@@ -1,41 +1,81 @@
-"""Stopping a recipe with all that it started. Bash alone would leave its children running."""
+"""A recipe's processes: starting several, stopping all, and keeping a second run out."""
 
+import fcntl
+import os
+import shutil
 import signal
+import socket
 import subprocess
-from collections.abc import Sequence
+import sys
+import time
 from contextlib import suppress
+from typing import NoReturn
 
 import psutil
 
-_GRACE_SECONDS = 10
+from ..text.errors import InputError
+
+_GRACE_SECONDS, _LOCK_SECONDS = 10, 3
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class _StoppedError(Exception):
-    pass
+def _exit_as(status: int) -> NoReturn:
+    sys.exit(status if status >= 0 else 128 - status)  # as a shell reports a signal
 
 
-def supervise(command: Sequence[str]) -> int:
-    """Run `command`, and return its exit status as a shell would give it."""
-    heard = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+def supervise(*command: str) -> None:
+    """Run a stage. When it is told to stop, bash alone would leave its children running."""
 
     def stop(number: int, _: object) -> None:
-        for other in heard:  # a second signal must not cut the stopping short
+        for other in _STOP_SIGNALS:  # a second signal must not cut the stopping short
             signal.signal(other, signal.SIG_IGN)
-        raise _StoppedError(number)
+        _exit_as(-number)
 
-    try:
-        for number in heard:
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, stop)
+    try:
         # Paths such as /dev/fd/63 need the descriptors that we were given.
-        status = subprocess.Popen(command, close_fds=False).wait()
-    except _StoppedError as stopped:
-        stop_descendants()
-        status = -stopped.args[0]
-    return status if status >= 0 else 128 - status
+        _exit_as(subprocess.Popen(command, close_fds=False).wait())
+    finally:
+        _stop_descendants()
 
 
-def stop_descendants() -> None:
+def in_parallel(count: str, *command: str) -> None:
+    """Run the command once for each RANK. If one fails, the others are stopped."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
+    for rank in map(str, range(int(count))):
+        environment = os.environ | meeting | {"RANK": rank, "LOCAL_RANK": rank}
+        os.posix_spawn(command[0], command, environment, setsigdef=[signal.SIGPIPE])
+    for _ in range(int(count)):
+        if status := os.waitstatus_to_exitcode(os.wait()[1]):
+            _stop_descendants()
+            _exit_as(status)
+
+
+def lock(descriptor: str, work: str) -> None:
+    """Lock a file that the recipe has open. That holds until it and all its children have ended."""
+    deadline = time.monotonic() + _LOCK_SECONDS  # processes that were just killed take a moment
+    while time.monotonic() < deadline:
+        try:
+            return fcntl.flock(int(descriptor), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.05)
+        except OSError:  # some file systems have no locks
+            return None
+    raise InputError(f"another run is working in {work}; wait for it, or stop it")
+
+
+def count_gpus() -> int:
+    if not (shutil.which("nvidia-smi") or any(map(os.path.exists, ("/dev/nvidiactl", "/dev/kfd")))):
+        return 0  # without two seconds of importing torch
+    import torch
+
+    return torch.cuda.device_count()
+
+
+def _stop_descendants() -> None:
     """Each is first paused, so that none can start another while they are being listed."""
     found: set[psutil.Process] = set()
     while new := set(psutil.Process().children(recursive=True)) - found:

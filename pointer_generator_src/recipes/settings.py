@@ -7,7 +7,9 @@ import subprocess
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ..text.errors import InputError
+from ..options import TASK_OPTIONS, USER_OPTIONS, RewriteOptions, SearchOptions
+from ..text.declaring import declared
+from ..text.errors import InputError, flag
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the recipes inside the package, and a checkout beside it.
@@ -19,17 +21,24 @@ _DECLARATION = re.compile(r'^: "\$\{([A-Z]\w*):=(.*?)\}"', re.MULTILINE)
 _WHOLE_NUMBER = r"-?(0|[1-9]\d*)"  # bash would read 010 as eight
 _NUMBER = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 # Any other setting is of the kind that its default shows.
-_FRACTIONAL = (
-    *("SOURCE_COVERAGE", "MINUTES", "COVERAGE_WEIGHT"),
-    *("SCHEDULED_SAMPLING", "LENGTH_PENALTY", "DIVERSITY"),
-)
+_FRACTIONAL = ("COPYABLE_SHARE", "MINUTES", "COVERAGE_WEIGHT", "SCHEDULED_SAMPLING")
+_SEARCHES = {
+    "whole": declared(SearchOptions),
+    "rewrite": declared(RewriteOptions),
+    "task": TASK_OPTIONS,
+}
 
 
 def declared_settings(preset: Path | None = None) -> dict[str, str]:
     """Each setting with its default as written. A user's own `preset` may declare more."""
     files = [_BASE] if preset is None else [preset, _BASE]
     text = "\n".join(file.read_text(encoding="utf-8") for file in files)
-    return dict(_DECLARATION.findall(text))
+    search = {name.upper(): _as_setting(each.default) for name, each in USER_OPTIONS.items()}
+    return dict(_DECLARATION.findall(text)) | search
+
+
+def _as_setting(value: object) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
 
 
 def require_known(name: str, known: Collection[str]) -> None:
@@ -79,3 +88,19 @@ def overrides(preset: Path, environment: Mapping[str, str]) -> list[str]:
             check_value(name, value, defaults.get(name, ""))
             lines.append(f"{name}={value}" + (f" in place of {own}" if own else ""))
     return lines
+
+
+def show(name: str, preset: str) -> str:
+    return ", ".join([f"preset {name}", *overrides(Path(preset), os.environ)])
+
+
+def search_flags(kind: str) -> str:
+    """The search settings as flags: pgsum's for a pipeline, or those that our task adds."""
+    flags = []
+    for each in _SEARCHES[kind]:
+        value = os.environ.get(each.name.upper()) if each.help else None
+        if value and each.kind is not bool:
+            flags += [flag(each.name), value]
+        elif value == "yes" or (value and kind != "task"):
+            flags.append(flag(each.name if value == "yes" else f"no_{each.name}"))
+    return " ".join(flags)

@@ -1,7 +1,7 @@
 """`--task sentence_extraction` and `sentence_reinforcement`, the extractor's two stages."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,11 @@ from torch.nn.utils.rnn import pad_sequence
 from ..corpora.aligning import Aligned
 from ..decoding.precision import set_precision_
 from ..decoding.workers import search_all
-from ..model_folder import ModelFolder
-from ..models.rewriter.extractor import STOP
-from ..models.rewriter.reading import pack_documents
+from ..networks.rewriter.extractor import STOP
+from ..networks.rewriter.reading import pack_documents
+from ..storage.model_folder import ModelFolder
 from ..text.codec import Codec
+from ..text.declaring import option
 from ..text.errors import InputError
 from ..text.markers import split_words
 from ..text.saved import load_tokenizer
@@ -78,7 +79,7 @@ class AlignedDataset(FairseqDataset):
 
 @dataclass
 class ExtractionConfig(FairseqDataclass):
-    data: str = field(default=MISSING, metadata={"help": "a folder with SPLIT.sentences files"})
+    data: str = option(MISSING, "a folder with SPLIT.sentences files")
     max_tokens: int | None = II("dataset.max_tokens")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
@@ -105,7 +106,7 @@ class ExtractionTask(WholeBatches):
 
 @dataclass
 class ReinforcementConfig(ExtractionConfig):
-    rewriter: str = field(default="", metadata={"help": "the model folder that rewrites sentences"})
+    rewriter: str = option("", "the model folder that rewrites sentences")
 
 
 @register_task("sentence_reinforcement", dataclass=ReinforcementConfig)
@@ -117,10 +118,10 @@ class ReinforcementTask(ExtractionTask):
         if not cfg.rewriter:
             raise InputError("--task sentence_reinforcement needs --rewriter MODEL")
         folder = ModelFolder.load(Path(cfg.rewriter))
-        if folder.model.decoder.dictionary.symbols != self.dictionary.symbols:
+        if folder.symbols != self.dictionary.symbols:
             raise InputError(f"{cfg.rewriter} was not trained on the dictionary of {cfg.data}")
         self.rewriter, self.options = folder.model, replace(folder.search, beam=1)
-        self.codec.max_tokens = self.rewriter.encoder.max_positions() - 1
+        self.codec.max_tokens = self.rewriter.settings.max_source_positions - 1
         self._device: torch.device | None = None
 
     def rewards(

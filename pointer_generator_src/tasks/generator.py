@@ -9,9 +9,9 @@ from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 
 from ..decoding.beams import Hypothesis
-from ..decoding.options import SearchOptions
 from ..decoding.workers import search_all
 from ..models.family import PointerModel
+from ..options import SearchOptions
 from ..text.codec import PAD, UNK
 
 
@@ -29,14 +29,8 @@ def can_replace(stock: Any) -> bool:
 
 
 class Generator:
-    def __init__(
-        self,
-        stock: SequenceGenerator,
-        nbest: int,
-        no_repeat_ngram_size: int,
-        diversity: float,
-        fits_minimum: bool,
-    ) -> None:
+    def __init__(self, stock: SequenceGenerator, fits_minimum: bool, **options: Any) -> None:
+        """`options` are those that `stock` does not hold."""
         self.stock, self.eos = stock, stock.eos
         self.options = SearchOptions(
             beam=stock.beam_size,
@@ -44,10 +38,8 @@ class Generator:
             max_length=stock.max_len_b,
             max_length_per_source_token=stock.max_len_a,
             length_penalty=stock.len_penalty if stock.normalize_scores else 0.0,
-            no_repeat_ngram_size=no_repeat_ngram_size,
             unk_penalty=stock.unk_penalty,
-            nbest=nbest,
-            diversity=diversity,
+            **options,
         )
         if fits_minimum:
             self.options = self.options.as_defaults()
@@ -59,7 +51,7 @@ class Generator:
             return self.stock.generate(models, sample, **extras)
         rows = sample["net_input"]["src_tokens"].tolist()
         sources = [[index for index in row if index != PAD] for row in rows]
-        found = search_all(models, sources, self.options, sample.get("guards", ()))
+        found = search_all([models[0].network], sources, self.options, sample.get("guards", ()))
         return [list(map(as_fairseq, hypotheses)) for hypotheses in found]
 
 

@@ -20,9 +20,10 @@ from ..decoding.precision import set_precision_
 from ..evaluation.bleu import bleu_for
 from ..models.dictionary import require_joined
 from ..models.family import PointerModel
+from ..options import TASK_OPTIONS
 from ..text.codec import EOS, PAD, UNK, Codec, Source
 from ..text.conventions import Conventions
-from ..text.errors import InputError, warn
+from ..text.errors import InputError, flag, warn
 from ..text.faithful import Guard, Rules
 from ..text.files import read_lines, zip_lines
 from ..text.saved import load_tokenizer
@@ -125,12 +126,13 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         for model in models:
             model.decoder.no_repeat_ngram_size = blocked
             if model._is_generation_fast:  # not a model that is being validated as it trains
-                set_precision_(model, self.cfg.precision)
+                set_precision_(model.network, self.cfg.precision)
+        ours = {each.name: getattr(self.cfg, each.name) for each in TASK_OPTIONS}
         if can_replace(stock):
-            nbest = getattr(args, "nbest", 1)
-            return Generator(stock, nbest, blocked, self.cfg.diversity, self.cfg.fit_min_len)
-        if self.cfg.diversity:
-            raise InputError("--diversity needs plain beam search with one model")
+            ours |= {"nbest": getattr(args, "nbest", 1), "no_repeat_ngram_size": blocked}
+            return Generator(stock, self.cfg.fit_min_len, **ours)
+        for each in (each for each in TASK_OPTIONS if ours[each.name] != each.default):
+            raise InputError(f"{flag(each.name)} needs plain beam search with one model")
         return stock
 
     def inference_step(

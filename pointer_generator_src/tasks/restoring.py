@@ -6,7 +6,7 @@ import torch
 
 from ..decoding.beams import Hypothesis
 from ..decoding.lengths import shorten_all
-from ..decoding.options import SearchOptions
+from ..options import SearchOptions
 from ..text.codec import EOS, Source
 from ..text.conventions import Conventions
 from ..text.endings import CUT_MARK

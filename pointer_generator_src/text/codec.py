@@ -59,8 +59,8 @@ class Codec:
         if unknown and self.warns and all(t in unknown or not t.isalpha() for t in kept):
             self.warns = False
             warn(
-                f"the document that starts {self.tokenizer.join(kept[:8])[:60]!r} holds only "
-                "unknown words; the model is probably for another language, case or tokenization"
+                "a document holds only unknown words; the model is probably for another language, "
+                "case or tokenization"
             )
         return Source(kept, [*ids, EOS], len(tokens) > len(kept))
 

@@ -11,6 +11,7 @@ import shutil
 from argparse import ArgumentParser
 from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -103,6 +104,12 @@ def naming(path: PathLike, draft: Path) -> Iterator[None]:
             reason = f"{error.strerror}; choose a folder that you can write to"
             raise OSError(error.errno, reason, path) from None
         raise
+
+
+def move_aside(path: Path) -> Path:
+    """To the first free name of PATH.1, PATH.2 and so on."""
+    names = (Path(f"{path}.{number}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def final_place(path: PathLike) -> Path:

@@ -1,6 +1,6 @@
 """`--criterion pointer_generator`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -14,18 +14,15 @@ from torch import Tensor
 
 from ..pointer.coverage import coverage_loss
 from ..pointer.loss import loss_terms
+from ..text.declaring import option
 
 
 @dataclass
 class PointerGeneratorCriterionConfig(FairseqDataclass):
-    label_smoothing: float = field(
-        default=0.0, metadata={"help": "the share of the loss spread over all reachable words"}
-    )
-    coverage_weight: float = field(
-        default=0.0, metadata={"help": "the weight of the loss for pointing at a position again"}
-    )
-    average_per_example: bool = field(
-        default=False, metadata={"help": "give each summary the same weight, whatever its length"}
+    label_smoothing: float = option(0.0, "the share of the loss spread over all reachable words")
+    coverage_weight: float = option(0.0, "the weight of the loss for pointing at a position again")
+    average_per_example: bool = option(
+        False, "give each summary the same weight, whatever its length"
     )
     sentence_avg: bool = II("optimization.sentence_avg")
 

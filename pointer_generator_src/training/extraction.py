@@ -1,7 +1,7 @@
 """The extractor's criteria (Chen and Bansal 2018, sections 3.1 and 3.2)."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -12,7 +12,8 @@ from fairseq.logging import metrics
 from fairseq.tasks import FairseqTask
 from torch import Tensor
 
-from ..models.rewriter.extractor import STOP
+from ..networks.rewriter.extractor import STOP
+from ..text.declaring import option
 
 Result = tuple[Tensor, int, dict[str, Any]]
 
@@ -64,7 +65,7 @@ class SentenceLabelsCriterion(_Averaged):
 
 @dataclass
 class ActorCriticConfig(FairseqDataclass):
-    discount: float = field(default=0.95, metadata={"help": "the worth of a reward one step later"})
+    discount: float = option(0.95, "the worth of a reward one step later")
 
 
 @register_criterion("actor_critic", dataclass=ActorCriticConfig)

@@ -1,7 +1,7 @@
 """`--optimizer fused_adam` and `fused_adagrad`, with one kernel for all parameters."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -10,6 +10,8 @@ from fairseq.optim import FairseqOptimizer, register_optimizer
 from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 from omegaconf import II
 from torch import Tensor
+
+from ..text.declaring import option
 
 
 class _Fused(FairseqOptimizer):
@@ -53,10 +55,8 @@ class FusedAdam(_Fused, FairseqAdam):
 
 @dataclass
 class FusedAdagradConfig(FairseqDataclass):
-    initial_accumulator: float = field(
-        default=0.1, metadata={"help": "the starting sum of squared gradients"}
-    )
-    weight_decay: float = field(default=0.0, metadata={"help": "the weight of the L2 penalty"})
+    initial_accumulator: float = option(0.1, "the starting sum of squared gradients")
+    weight_decay: float = option(0.0, "the weight of the L2 penalty")
     lr: list[float] = II("optimization.lr")
 
 

@@ -1,7 +1,7 @@
 """`--lr-scheduler budget`: a rate that reaches zero just as the updates or the time run out."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -10,6 +10,8 @@ from fairseq.optim import FairseqOptimizer
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from omegaconf import II
 
+from ..text.declaring import option
+
 _FALLING = 0.7  # the share of the budget over which the rate falls
 _LONGEST_WARMUP = 0.2  # likewise, for a budget too short for --warmup-updates
 _FLOOR = 1e-3  # of the peak; at zero, fairseq would stop without validating or saving
@@ -17,7 +19,7 @@ _FLOOR = 1e-3  # of the peak; at zero, fairseq would stop without validating or 
 
 @dataclass
 class BudgetConfig(FairseqDataclass):
-    warmup_updates: int = field(default=0, metadata={"help": "updates over which the rate rises"})
+    warmup_updates: int = option(0, "updates over which the rate rises")
     lr: list[float] = II("optimization.lr")
     max_update: int = II("optimization.max_update")
     stop_time_hours: float = II("optimization.stop_time_hours")

@@ -10,8 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from ..decoding.options import USER_OPTIONS
-from ..summarizer import Summarizer, check_text
+from ..options import USER_OPTIONS
+from ..pipelines.base import Pipeline
+from ..summarizer import check_text
 from ..text.errors import InputError
 from ..text.summary import Summary, as_json
 from . import schema
@@ -29,20 +30,15 @@ _PROBLEMS = {
 }
 
 
-def describe(summarizer: Summarizer, name: str) -> schema.Model:
-    model, extractor = summarizer.model, summarizer.extractor
-    weights = [*model.parameters(), *(extractor.parameters() if extractor else ())]
-    return schema.Model(
-        name=name,
-        architecture=model.family,
-        parameters=sum(weight.numel() for weight in weights),
-        tokenizer=summarizer.codec.tokenizer.kind,
-        reads_tokens=None if extractor else summarizer.codec.max_tokens,
-        has_pointer=model.has_pointer,
-        precision=summarizer.precision,
-        device=weights[0].device.type,
-        search={option: getattr(summarizer.options, option) for option in USER_OPTIONS},
-    )
+def describe(pipeline: Pipeline, name: str) -> schema.Model:
+    options = pipeline.options
+    search = {key: getattr(options, key, each.default) for key, each in USER_OPTIONS.items()}
+    controls = [
+        each._asdict() | {"kind": each.kind.__name__, "high": each.served_high or each.high}
+        for each in USER_OPTIONS.values()
+        if hasattr(options, each.name)
+    ]
+    return schema.Model(name=name, search=search, controls=controls, **vars(pipeline.traits))
 
 
 def _explain(error: RequestValidationError) -> str:
@@ -61,9 +57,8 @@ async def _disconnection(request: Request) -> None:
         pass
 
 
-def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None) -> FastAPI:
-    summarizer.codec.warns = False  # its warning quotes a document
-    batcher, bodies = Batcher(summarizer, schema.QUEUED_TEXTS), Bodies()
+def create_app(pipeline: Pipeline, name: str, hosts: Collection[str] | None) -> FastAPI:
+    batcher, bodies = Batcher(pipeline, schema.QUEUED_TEXTS), Bodies()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -99,7 +94,7 @@ def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None)
                 limit = f"{schema.MAX_CHARACTERS:,} characters"
                 return problem(413, f"text {number} is over the limit of {limit}; split it")
         # A mistake should not wait in the queue.
-        chosen = summarizer.choose_options(**options)
+        chosen = pipeline.options.with_choices(**options)
         texts = [check_text(text, number) for number, text in enumerate(texts, 1)]
 
         answer: asyncio.Future[Any] = asyncio.wrap_future(batcher.submit(texts, chosen))
@@ -123,7 +118,7 @@ def create_app(summarizer: Summarizer, name: str, hosts: Collection[str] | None)
 
     @app.get("/api/model")
     async def model() -> schema.Model:
-        return describe(summarizer, name)
+        return describe(pipeline, name)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> FileResponse:

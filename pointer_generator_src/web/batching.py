@@ -7,14 +7,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ..decoding.options import SearchOptions
-from ..decoding.search import SearchStoppedError
-from ..summarizer import Summarizer
+from ..options import Options
+from ..pipelines.base import Pipeline
 from ..text.summary import Summary
 
 # A new request waits for the turn that is running, so turns are short.
-_TURN_TEXTS = 128
-_TURNS_PER_WINDOW = 4
+_TURN_TEXTS, _TURN_LOAD = 128, 0.25
 _LINGER_SECONDS = 0.02
 
 
@@ -25,7 +23,7 @@ class QueueFullError(Exception):
 @dataclass(eq=False)
 class _Job:
     texts: list[str]
-    options: SearchOptions
+    options: Options
     future: Future[list[Summary]] = field(default_factory=Future)
     started: int = 0  # texts that have been given a turn
     results: list[Summary] = field(default_factory=list)
@@ -37,9 +35,9 @@ class _Job:
 
 
 class Batcher:
-    def __init__(self, summarizer: Summarizer, capacity: int) -> None:
+    def __init__(self, pipeline: Pipeline, capacity: int) -> None:
         """At most `capacity` texts wait, apart from those that the model is working on."""
-        self._summarizer, self._capacity = summarizer, capacity
+        self._pipeline, self._capacity = pipeline, capacity
         self._jobs: list[_Job] = []
         self._changed, self._stopping = threading.Condition(), False
 
@@ -51,7 +49,7 @@ class Batcher:
     def _open_jobs(self) -> list[_Job]:
         return [job for job in self._jobs if not job.future.done()]
 
-    def submit(self, texts: list[str], options: SearchOptions) -> Future[list[Summary]]:
+    def submit(self, texts: list[str], options: Options) -> Future[list[Summary]]:
         """Cancelling the future withdraws the job, and stops a search that nobody else shares."""
         with self._changed:
             if self.waiting + len(texts) > self._capacity:
@@ -95,10 +93,10 @@ class Batcher:
         jobs = self._open_jobs()
         turn = [job for job in jobs if job.options == jobs[0].options][:_TURN_TEXTS]
         for job in turn:
-            share = self._summarizer.window_work / _TURNS_PER_WINDOW / len(turn)
+            share = _TURN_LOAD / len(turn)
             for text in job.texts[job.started : job.started + _TURN_TEXTS // len(turn)]:
                 job.started += 1
-                share -= self._summarizer.work(text)
+                share -= self._pipeline.load_of(text)
                 if share <= 0:
                     break
         return turn
@@ -111,12 +109,10 @@ class Batcher:
             return
         texts = [text for job in turn for text in job.current]
         try:
-            results = iter(self._summarizer.summarize_texts(texts, turn[0].options, is_unwanted))
-        except SearchStoppedError:
-            return
+            results = iter(self._pipeline.summarize(texts, turn[0].options, is_unwanted))
         except Exception as error:
             if len(turn) == 1:
-                with suppress(InvalidStateError):  # its client has just left
+                with suppress(InvalidStateError):  # its client has left, which stopped the search
                     turn[0].future.set_exception(error)
             else:  # one request's trouble is not the others'
                 for job in turn:

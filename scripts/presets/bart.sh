@@ -3,7 +3,7 @@
 
 : "${INIT:=facebook/bart-base}"
 : "${MAX_SOURCE_TOKENS:=1000}"
-: "${SOURCE_COVERAGE:=0.9}"
+: "${COPYABLE_SHARE:=0.9}"
 : "${DROP_UNSUPPORTED:=yes}"
 : "${MAX_TARGET_TOKENS:=128}"
 

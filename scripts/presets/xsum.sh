@@ -14,7 +14,7 @@
 : "${VOCABULARY_SIZE:=10000}"
 : "${MIN_COUNT:=1}"
 : "${MAX_SOURCE_TOKENS:=1000}" # and as many markers
-: "${SOURCE_COVERAGE:=1}" # below 1, documents are cut where that share of copied tokens has appeared
+: "${COPYABLE_SHARE:=1}" # below 1, documents are cut where that share of copied tokens has appeared
 : "${MAX_TARGET_TOKENS:=200}"
 : "${MAX_TRAIN_PAIRS:=}"
 : "${DROP_UNSUPPORTED:=no}" # names that a model could only invent leave the training summaries

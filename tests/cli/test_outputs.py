@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from pointer_generator_src.evaluation import baselines
+from pointer_generator_src.pipelines import baselines
 
 from ..files import ROOT, hear_signals, lines_of, write_lines
 
@@ -75,8 +75,8 @@ def test_a_bad_row_keeps_the_finished_summaries_for_the_rerun(
     assert "other documents or settings" in refused(f"{command} --sentences 1")
 
     write_lines(tmp_path / "a.csv", [*rows, '60,"One, two."'])
-    asked, extract = [], baselines.extract
-    monkeypatch.setattr(baselines, "extract", lambda *job: asked.append(job[1]) or extract(*job))
+    asked, quote = [], baselines.quote
+    monkeypatch.setattr(baselines, "quote", lambda *job: asked.append(job[0]) or quote(*job))
     pgsum(command)
     assert asked == ["One, two."]
     assert lines_of(tmp_path / "out") == [*(f"Story {n}." for n in range(60)), "One, two."]

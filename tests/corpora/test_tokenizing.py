@@ -1,5 +1,5 @@
-from pointer_generator_src.corpora.records import SPLITS
-from pointer_generator_src.corpora.tokenizing import TokenOptions, tokenize_corpus
+from pointer_generator_src.corpora.records import SPLITS, TokenOptions
+from pointer_generator_src.corpora.tokenizing import tokenize_corpus
 from pointer_generator_src.text.conventions import Conventions
 
 from ..files import write_lines
@@ -36,7 +36,7 @@ def test_other_summaries_keep_their_case(tmp_path):
 def test_documents_are_cut_where_summaries_stop_copying(tmp_path):
     document = " ".join(f"w{index}" for index in range(500))
     pairs = [(document, "w3 w90")] * 20 + [(document, "w390")]
-    assert tokenize(tmp_path, pairs, source_coverage=0.95)[0] == 96
+    assert tokenize(tmp_path, pairs, copyable_share=0.95)[0] == 96
     assert tokenize(tmp_path, pairs)[0] == 400
 
 
@@ -58,7 +58,7 @@ def test_names_that_could_only_be_invented_leave_training_summaries(tmp_path):
 def test_title_case_is_learnt_in_the_documents_case_and_loses_no_word(tmp_path):
     pairs = [
         ("A flood has closed the bridge in Marlow.", "Flood Closes the Bridge in Marlow"),
-        ("Now the zoo has a baby giraffe, says McKay.", "Baby Giraffe Delights the Zoo"),
+        ("The zoo has a baby giraffe, says McKay.", "Baby Giraffe Delights the Zoo"),
         ("Rain closes a school and delights pupils.", "School Shuts in the Rain for Zed"),
     ]
     learnt = tokenize(tmp_path, pairs, "words", 3, drop_unsupported=True)[1]

@@ -7,8 +7,9 @@ import torch
 
 from pointer_generator_src import Summarizer
 from pointer_generator_src.decoding.candidates import GuardedBeams, faithful_extensions
-from pointer_generator_src.decoding.options import SearchOptions
-from pointer_generator_src.model_folder import ModelFolder
+from pointer_generator_src.options import SearchOptions
+from pointer_generator_src.pipelines.whole import WholeDocument
+from pointer_generator_src.storage.model_folder import ModelFolder
 from pointer_generator_src.text.codec import EOS, PAD, Codec
 from pointer_generator_src.text.faithful import Guard, Place, Rules
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS, marker
@@ -98,8 +99,11 @@ def test_lazy_checks_choose_what_a_full_mask_would(codec, seed):
 @pytest.mark.parametrize("beam", [1, 4])
 def test_a_random_model_invents_nothing(codec, beam):
     model = building.build(dictionary=building.make_dictionary(codec.symbols[4:]))
-    folder = ModelFolder(model, codec.tokenizer, SearchOptions(beam, 4, 6, 1, 1))
-    summarizer, generator = Summarizer(folder, [torch.device("cpu")], "fp32"), random.Random(1)
+    dictionary = "".join(f"{symbol} 1\n" for symbol in codec.symbols[4:])
+    options = SearchOptions(beam=beam, min_length=4, max_length=6, no_repeat_ngram_size=1)
+    folder = ModelFolder(model.network, dictionary, codec.tokenizer, options)
+    summarizer = Summarizer(WholeDocument(folder, [torch.device("cpu")], "fp32"))
+    generator = random.Random(1)
     documents = [" ".join(generator.sample(DOCUMENT.split(), 6)) + " to" for _ in range(40)]
 
     def invented(**options):

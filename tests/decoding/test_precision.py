@@ -1,34 +1,38 @@
+import platform
+
 import pytest
 import torch
+from fairseq.data import Dictionary
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pointer_generator_src.decoding import precision, workers
-from pointer_generator_src.decoding.options import SearchOptions
 from pointer_generator_src.decoding.search import search
-from pointer_generator_src.model_folder import ModelFolder
-from pointer_generator_src.models import kernels
+from pointer_generator_src.models.exporting import export_checkpoints
+from pointer_generator_src.networks import kernels
+from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.text.errors import InputError
 
 from ..files import lines_of
 from ..models.building import build
 
 CPU = torch.device("cpu")
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 @pytest.fixture
 def model(data, checkpoint):
-    return ModelFolder.from_checkpoint(checkpoint, data, SearchOptions()).model
+    return export_checkpoints([checkpoint], data, SearchOptions()).model
 
 
 @pytest.fixture
-def sources(data, model):
-    lines = lines_of(data.parent / "test.src")
-    return [
-        model.decoder.dictionary.encode_line(line, add_if_not_exist=False).tolist()
-        for line in lines
-    ]
+def sources(data):
+    dictionary, lines = (
+        Dictionary.load(str(data / "dict.src.txt")),
+        lines_of(data.parent / "test.src"),
+    )
+    return [dictionary.encode_line(line, add_if_not_exist=False).tolist() for line in lines]
 
 
 def best(replicas, sources):
@@ -46,7 +50,7 @@ def assert_close_but_not_equal(found, exact):
 @pytest.mark.parametrize(("name", "bf16"), [("int8", False), ("int8", True), ("bf16", True)])
 def test_lower_precisions_keep_the_summaries(model, sources, monkeypatch, name, bf16):
     """torch emulates bf16 where the CPU lacks it."""
-    if name == "int8" and not kernels.has_int8(CPU):
+    if name == "int8" and platform.machine() != "x86_64":
         pytest.skip("needs x86")
     exact = best([model], sources)
     monkeypatch.setattr(precision, "has_bf16", lambda device: bf16)
@@ -95,6 +99,7 @@ def test_kernels_are_portable(monkeypatch, name):
     assert torch.equal(kernels.build_kernel(weight, None, "linear", name)(x), x @ weight.T)
 
 
+@needs_x86
 def test_int8_rows_are_independent_and_never_saturate():
     weight = torch.cat([torch.ones(1, 256), torch.randn(31, 256)])
     x = torch.cat(
@@ -107,6 +112,7 @@ def test_int8_rows_are_independent_and_never_saturate():
     )
     kernel = kernels.build_kernel(weight, None, "linear", "int8")
     exact, found = x @ weight.T, kernel(x)
+    assert not torch.allclose(found[2], exact[2], rtol=1e-4), "this is the portable path"
     assert ((found - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
     torch.testing.assert_close(kernel(x[3:]), found[3:])
 
@@ -137,19 +143,31 @@ def test_workers_return_results_in_order(model, sources, monkeypatch, replicas):
     assert torch.get_num_threads() == threads
 
 
+@needs_x86
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
 def test_the_training_product_has_the_gradients_of_the_plain_one(shape, monkeypatch):
     monkeypatch.setattr(kernels, "_WORTH_A_KERNEL", 0)
     monkeypatch.setattr(kernels, "x86_vector_bits", lambda: 512)
     inputs = [torch.randn(size).requires_grad_() for size in ((3, 5, shape[1]), shape, shape[:1])]
     outputs = [linear(*inputs) for linear in (kernels.trainable_linear, torch.nn.functional.linear)]
+    assert "OneDnn" in outputs[0].grad_fn.next_functions[0][0].name()
     torch.testing.assert_close(*outputs)
     gradients = (torch.autograd.grad(output.relu_().sin().sum(), inputs) for output in outputs)
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
-def test_auto_never_gives_bart_int8(monkeypatch):
+@needs_x86
+@pytest.mark.parametrize("activation", kernels.ACTIVATIONS)
+def test_the_packed_kernel_is_in_use_and_is_the_plain_product(activation):
+    weight, bias, x = torch.randn(24, 40), torch.randn(24), torch.randn(70, 40)
+    assert kernels._works(kernels._packed, torch.float32)
+    found = kernels._packed(weight, bias, activation)(x)
+    expected = kernels.ACTIVATIONS[activation](x @ weight.T + bias)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_auto_gives_no_int8_to_a_model_that_states_outliers(monkeypatch):
     monkeypatch.setattr(precision, "has_int8", lambda _: True)
-    models = (build(f"--encoder-embed-dim 256 {flags}") for flags in ("", "--leading-bos both"))
-    chosen = [precision.set_precision_(model, "auto") == "int8" for model in models]
-    assert chosen == [True, False]
+    choices = ("--leading-bos both", "--has-outliers")
+    models = (build(f"--encoder-embed-dim 256 {flags}").network for flags in choices)
+    assert [precision.set_precision_(model, "auto") == "int8" for model in models] == [True, False]

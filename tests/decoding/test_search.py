@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from pointer_generator_src.decoding.candidates import top_values
-from pointer_generator_src.decoding.options import SearchOptions
 from pointer_generator_src.decoding.search import search
+from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.pointer.mixture import probabilities
 from pointer_generator_src.text.codec import EOS, UNK
 from pointer_generator_src.text.errors import InputError
@@ -51,7 +51,7 @@ def test_the_hypotheses_are_those_of_the_stock_search(model, chosen, monkeypatch
         unk_penalty=options.unk_penalty,
     )
     monkeypatch.setattr("pointer_generator_src.decoding.search._CACHED_SCORES", 300)
-    ours = search(model, source_of(model), options)
+    ours = search(model.network, source_of(model), options)
     assert [[found.tokens for found in beams] for beams in ours] == building.tokens_of(stock)
     for found, expected in zip(ours, stock, strict=True):
         assert found[0].score == pytest.approx(float(expected[0]["score"]), abs=1e-4)
@@ -59,7 +59,9 @@ def test_the_hypotheses_are_those_of_the_stock_search(model, chosen, monkeypatch
             expected[0]["positional_scores"].tolist(), abs=1e-4
         )
 
-    stopped_early = search(model, source_of(model), SearchOptions(**{**vars(options), "nbest": 1}))
+    stopped_early = search(
+        model.network, source_of(model), SearchOptions(**{**vars(options), "nbest": 1})
+    )
     assert [beams[0].tokens for beams in stopped_early] == [beams[0].tokens for beams in ours]
 
 
@@ -73,7 +75,7 @@ def test_top_values_are_those_of_topk(size, count):
 def test_each_document_has_its_own_length_limit(model):
     options = SearchOptions(beam=2, min_length=50, max_length=1, max_length_per_source_token=1)
     for (source, _), (best, *_) in zip(
-        PAIRS, search(model, source_of(model), options), strict=True
+        PAIRS, search(model.network, source_of(model), options), strict=True
     ):
         assert len(best.tokens) == len(source.split()) + 3 and best.tokens[-1] == EOS
         assert UNK not in best.tokens and math.isfinite(best.score)
@@ -81,7 +83,9 @@ def test_each_document_has_its_own_length_limit(model):
 
 def test_a_beam_wider_than_the_vocabulary(model):
     results = search(
-        model, source_of(model), SearchOptions(beam=100, max_length=3, no_repeat_ngram_size=1)
+        model.network,
+        source_of(model),
+        SearchOptions(beam=100, max_length=3, no_repeat_ngram_size=1),
     )
     assert all(
         math.isfinite(found.score) and EOS not in found.tokens[:-1]
@@ -93,10 +97,10 @@ def test_a_beam_wider_than_the_vocabulary(model):
 @torch.no_grad()
 def test_provenance_follows_the_formula(model):
     source = source_of(model, PAIRS[:1])
-    best = search(model, source_of(model), SearchOptions(min_length=6, max_length=8))[0][0]
+    best = search(model.network, source_of(model), SearchOptions(min_length=6, max_length=8))[0][0]
     tokens = torch.tensor([[EOS, *best.tokens[:-1]]])
-    output = model.decoder.step(tokens, model.decoder.start(model.encoder(source)))
-    mixed = probabilities(output, model.decoder.size)[0]
+    output = model.network(source, tokens)
+    mixed = probabilities(output, model.network.decoder.size)[0]
     for step, token in enumerate(best.tokens):
         copying = 1 - output.gate[0, step].sigmoid()
         shares = copying * output.attention[0, step] * (source[0] == token) / mixed[step, token]

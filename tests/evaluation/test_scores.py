@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from pointer_generator_src.evaluation import baselines
+from pointer_generator_src import Summarizer
 from pointer_generator_src.evaluation.report import score_summaries, score_support
 from pointer_generator_src.evaluation.rouge import rouge, skip_bigram_f1, weighted_lcs_f1
+from pointer_generator_src.pipelines import baselines
 
 sequences = st.lists(st.sampled_from("abcdefg"), min_size=2, max_size=12)
 english = st.lists(
@@ -96,27 +97,31 @@ def test_support():
 TEXT = "Rain fell.  Mr. Lee owns the old red mill.\nThe red mill\tis old. Cats nap. Lee waves."
 
 
+def extract(baseline, text, count):
+    return Summarizer.load(baseline).summarize(text, sentences=count)
+
+
 def test_lead_copies_the_first_sentences():
-    result = baselines.extract("lead", TEXT, 2)
+    result = extract("lead", TEXT, 2)
     assert result.summary == "Rain fell. Mr. Lee owns the old red mill."
     assert all(
         TEXT[slice(*word.source)] == result.summary[slice(*word.span)] for word in result.words
     )
-    assert baselines.extract("lead", "你好。再见！好", 2).summary == "你好。再见！"
+    assert extract("lead", "你好。再见！好", 2).summary == "你好。再见！"
 
 
 def test_textrank_picks_central_sentences_in_order(monkeypatch):
     assert (
-        baselines.extract("textrank", TEXT, 2).summary
+        extract("textrank", TEXT, 2).summary
         == "Mr. Lee owns the old red mill. The red mill is old."
     )
-    assert baselines.extract("textrank", " ", 2).summary == ""
+    assert extract("textrank", " ", 2).summary == ""
     monkeypatch.setattr(baselines, "MAX_RANKED_SENTENCES", 2)
-    cut = baselines.extract("textrank", TEXT, 1)
+    cut = extract("textrank", TEXT, 1)
     assert cut.truncated and np.all([word.source[1] <= cut.read for word in cut.words])
 
 
 @pytest.mark.parametrize("baseline", baselines.BASELINES)
 def test_a_repeated_sentence_is_chosen_once(baseline):
     text = "The red mill is old. The red mill is old.\n\n“The red mill is old.” Lee owns the mill."
-    assert baselines.extract(baseline, text, 2).summary == "The red mill is old. Lee owns the mill."
+    assert extract(baseline, text, 2).summary == "The red mill is old. Lee owns the mill."

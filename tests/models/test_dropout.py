@@ -3,13 +3,14 @@
 import pytest
 import torch
 
-from pointer_generator_src.models.dropout import Dropout, draw_mask
+from pointer_generator_src.networks.dropout import Dropout, draw_mask
+from pointer_generator_src.networks.transformer.attention import attend
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.1, 0.5, 0.9])
 def test_statistics(rate):
     torch.manual_seed(0)
-    first, second = (Dropout(rate)(torch.ones(1001, 999)).flatten() for _ in range(2))
+    first, second = (Dropout(rate, "")(torch.ones(1001, 999)).flatten() for _ in range(2))
     error = 4 / len(first) ** 0.5
     assert (first == 0).float().mean() == pytest.approx(rate, abs=error / 2)
     assert first.max() == pytest.approx(1 / (1 - rate), rel=1e-3)
@@ -18,7 +19,7 @@ def test_statistics(rate):
 
 
 def test_it_follows_the_seed_and_the_mode():
-    dropout, x = Dropout(0.5), torch.randn(9, 7, requires_grad=True)
+    dropout, x = Dropout(0.5, ""), torch.randn(9, 7, requires_grad=True)
     torch.manual_seed(3)
     y = dropout(x)
     torch.manual_seed(3)
@@ -35,7 +36,7 @@ def test_attention_against_the_plain_formula(masked):
     queries, keys, values = inputs
     bias = torch.tensor([0, 0, 0, 0, -torch.inf, 0]).double().expand(2, 1, 1, 6) if masked else None
     torch.manual_seed(1)
-    ours = Dropout(0.25).attend(queries, keys, values, bias)
+    ours = attend(queries, keys, values, bias, 0.25)
     torch.manual_seed(1)
     scores = queries @ keys.mT / 2 + (bias if masked else 0)
     plain = (scores.softmax(-1) * draw_mask(scores.shape, 0.25)[0] / 0.75) @ values

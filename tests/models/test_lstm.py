@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from pointer_generator_src import Summarizer
-from pointer_generator_src.decoding.options import SearchOptions
 from pointer_generator_src.decoding.search import search as our_search
-from pointer_generator_src.model_folder import ModelFolder
-from pointer_generator_src.models.lstm import attention
-from pointer_generator_src.models.lstm.settings import SCHEDULES, LSTMSettings
+from pointer_generator_src.models.exporting import export_checkpoints
+from pointer_generator_src.networks.lstm import attention
+from pointer_generator_src.networks.lstm.settings import LSTMSettings
+from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.training import PointerGeneratorCriterion
 
 from ..fairseq_tools import USER_DIR, make_batch, records, run_fairseq
@@ -44,7 +44,7 @@ def test_loss_and_gradients_are_those_of_the_equations(flags, cached, monkeypatc
     model = build_lstm(flags)
     batch = make_batch(model.decoder.dictionary, [*PAIRS, PAIRS[1]])
     sources, targets = unpadded(batch["net_input"]["src_tokens"]), unpadded(batch["target"])
-    losses = loss_of(model, batch), plain_lstm.loss(model, sources, targets, 0.7)
+    losses = loss_of(model, batch), plain_lstm.loss(model.network, sources, targets, 0.7)
     torch.testing.assert_close(*losses)
     gradients = (torch.autograd.grad(loss, list(model.parameters())) for loss in losses)
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-4)
@@ -55,14 +55,22 @@ def test_loss_and_gradients_are_those_of_the_equations(flags, cached, monkeypatc
 def test_batched_search_finds_what_the_plain_one_does(seed, diversity):
     model = build_lstm("--coverage", seed=seed)
     source = make_batch(model.decoder.dictionary, PAIRS)["net_input"]["src_tokens"]
-    found = our_search(model, source, SearchOptions(3, 4, 9, diversity=diversity))
-    expected = [plain_lstm.beam_search(model, row, 3, 4, 9, diversity) for row in unpadded(source)]
+    found = our_search(
+        model.network,
+        source,
+        SearchOptions(beam=3, min_length=4, max_length=9, diversity=diversity),
+    )
+    expected = [
+        plain_lstm.beam_search(model.network, row, 3, 4, 9, diversity) for row in unpadded(source)
+    ]
     assert [beams[0].tokens for beams in found] == expected
 
 
-@pytest.mark.parametrize("schedule", SCHEDULES)
+@pytest.mark.parametrize("schedule", ["linear", "sigmoid", "constant"])
 def test_the_sampling_rate_follows_its_schedule(schedule):
-    settings = LSTMSettings(0, scheduled_sampling=0.4, scheduled_sampling_schedule=schedule)
+    settings = LSTMSettings(
+        source_position_markers=0, scheduled_sampling=0.4, scheduled_sampling_schedule=schedule
+    )
     rates = list(map(settings.sampling_rate, (0, 2500, 5000, 10_000, 99_999)))
     start = {"linear": [0, 0.1, 0.2], "sigmoid": [0, 0.018, 0.2], "constant": [0.4] * 3}
     assert rates == pytest.approx([*start[schedule], 0.4, 0.4], abs=1e-3)
@@ -115,7 +123,7 @@ def test_stock_commands_and_the_model_folder(data, tmp_path):
     checkpoint = tmp_path / "checkpoint_last.pt"
     output = run_fairseq("generate", data, "--user-dir", USER_DIR, "--path", checkpoint, "--cpu")
     assert len(records(output)) == 20 and records(output) == records(output, "T")
-    ModelFolder.from_checkpoint(checkpoint, data, SearchOptions()).save(tmp_path / "model")
+    export_checkpoints([checkpoint], data, SearchOptions()).save(tmp_path / "model")
     for precision in ("fp32", "int8", "bf16"):
         result = Summarizer.load(tmp_path / "model", precision).summarize("w4 w1 Ann w5")
         assert (result.summary, result.words[1].source) == ("w0 Ann", (6, 9))

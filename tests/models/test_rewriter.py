@@ -7,14 +7,15 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from pointer_generator_src.models.linear import pack_
-from pointer_generator_src.models.rewriter import reading
-from pointer_generator_src.models.rewriter.extractor import (
+from pointer_generator_src.models.extractor import ExtractorModel
+from pointer_generator_src.networks.linear import pack_
+from pointer_generator_src.networks.rewriter import reading
+from pointer_generator_src.networks.rewriter.extractor import (
     STOP,
     ExtractorSettings,
     SentenceExtractor,
 )
-from pointer_generator_src.models.rewriter.reading import pack_documents
+from pointer_generator_src.networks.rewriter.reading import pack_documents
 from pointer_generator_src.training import ActorCriticCriterion
 
 from ..fairseq_tools import make_batch
@@ -29,10 +30,17 @@ DOCUMENTS = [
 
 def build_extractor(seed=1, **settings):
     torch.manual_seed(seed)
-    model = SentenceExtractor(ExtractorSettings(6, 5, 7, **settings), make_dictionary())
+    model = SentenceExtractor(ExtractorSettings(6, 5, 7, **settings), 24)
     for weight in model.parameters():
         weight.data.normal_(std=0.4)
     return model.eval()
+
+
+def in_fairseq(extractor):
+    model = ExtractorModel()
+    model.settings = extractor.settings
+    model.adopt(extractor)
+    return model
 
 
 def both_ways(encoder, x):
@@ -93,11 +101,11 @@ def test_picks_are_distinct_bounded_and_the_same_in_any_batch(seed, count):
 
 def test_the_stop_joins_a_trained_extractor_without_changing_its_order():
     plain, stopping = build_extractor(), build_extractor(2, learned_stop=True)
-    stopping.load_state_dict(plain.state_dict())
+    in_fairseq(stopping).load_state_dict(plain.state_dict())
     inputs = pack_documents(DOCUMENTS)
     assert stopping(inputs, count=3).as_lists() == plain(inputs).as_lists()
     with pytest.raises(ValueError, match="add --learned-stop"):
-        plain.load_state_dict(stopping.state_dict())
+        in_fairseq(plain).load_state_dict(stopping.state_dict())
 
 
 def test_the_actor_critic_loss_and_who_learns_from_it():

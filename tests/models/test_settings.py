@@ -6,7 +6,7 @@ import pytest
 import torch
 from fairseq.models import ARCH_CONFIG_REGISTRY
 
-from pointer_generator_src.models.transformer.model import NAME, SUFFIXES
+from pointer_generator_src.models.transformer import NAME, SUFFIXES
 
 from ..fairseq_tools import MARKERS, WORDS, make_batch
 from ..files import write_lines
@@ -43,12 +43,12 @@ def test_architectures(suffix, width, hidden, heads, dropout, pre_norm):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--alignment-layer -3", "--alignment-layer -3 .* -2 to 1"),
-        ("--alignment-layer 2", "--alignment-layer 2 .* -2 to 1"),
-        ("--alignment-heads 9", "--alignment-heads 9 .* 1 to 2"),
-        ("--alignment-heads 0", "--alignment-heads 0 .* 1 to 2"),
-        ("--force-generation 1.5", "--force-generation 1.5 .* 0 to 1"),
-        ("--force-generation nan", "--force-generation nan .* 0 to 1"),
+        ("--alignment-layer -3", "alignment-layer is -3 .* -2 to 1"),
+        ("--alignment-layer 2", "alignment-layer is 2 .* -2 to 1"),
+        ("--alignment-heads 9", "alignment-heads is 9 .* 1 to 2"),
+        ("--alignment-heads 0", "alignment-heads is 0 .* 1 to 2"),
+        ("--force-generation 1.5", "force-generation is 1.5 .* 0 to 1"),
+        ("--force-generation nan", "force-generation is nan .* 0 to 1"),
         ("--source-position-markers -1", "--source-position-markers -1 .* 0 to 32"),
         ("--source-position-markers 5", "holds 12 markers; leave the flag out"),
         ("--source-position-markers 0", "holds 12 markers; leave the flag out"),

@@ -6,8 +6,8 @@ import pytest
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
 
-from pointer_generator_src.models.linear import Linear, pack_
-from pointer_generator_src.models.transformer import memory
+from pointer_generator_src.networks.linear import Linear, pack_
+from pointer_generator_src.networks.transformer import memory
 
 from ..fairseq_tools import make_batch
 from .building import PAIRS, build, build_lstm, search, tokens_of
@@ -106,7 +106,7 @@ def test_reordering_beams_moves_no_keys():
     model = build()
     with torch.no_grad():
         encoded = model.encoder(batch_for(model)["net_input"]["src_tokens"])
-        state = model.decoder.start(encoded)
+        state = model.network.decoder.start(encoded)
     order, keys = torch.arange(len(PAIRS)).repeat_interleave(3), state.blocks[0][0].keys
     state.reorder(order)
     assert state.blocks[0][0].keys is keys and len(keys) == len(PAIRS)
@@ -148,10 +148,11 @@ def test_packed_weights_change_nothing(activation):
 @torch.no_grad()
 def test_packed_weights_never_go_stale():
     layer, other, x = Linear(8, 4), Linear(8, 4), torch.randn(3, 8)
-    pack_(layer)
+    pack_(layer, "bf16")  # a kernel in another precision always holds a copy of the weights
+    before = layer(x).float()
     layer.load_state_dict(other.state_dict())
-    torch.testing.assert_close(layer(x), other(x))
-    pack_(layer)
+    assert not torch.allclose(before, other(x), atol=0.05)
+    torch.testing.assert_close(layer(x).float(), other(x), atol=0.05, rtol=0)
     assert layer.double()(x.double()).dtype == torch.float64
 
 
@@ -197,6 +198,17 @@ def test_layer_drop_keeps_the_pointing_layer():
         name.rsplit(".", 2)[0] for name in gradients(model, batch_for(model)) if ".fc1." in name
     }
     assert trained == {"decoder.layers.0"}
+
+
+def test_quantization_noise_reaches_every_layer_in_training():
+    model = build("--quant-noise-pq 0.5").train()
+    model(**batch_for(model)["net_input"])
+    noised = {
+        name.split(".")[-1]
+        for name, layer in model.named_modules()
+        if isinstance(layer, Linear) and (layer.weight == 0).float().mean() > 0.2
+    }
+    assert noised == {"q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2", "quant_noise"}
 
 
 def test_a_source_past_the_position_limit_is_refused():

@@ -7,7 +7,7 @@ import pytest
 
 from pointer_generator_src import Summarizer
 from pointer_generator_src.corpora.builtin import write_builtin_corpus
-from pointer_generator_src.model_folder import ModelFolder
+from pointer_generator_src.storage.model_folder import ModelFolder
 from pointer_generator_src.text.errors import InputError
 from pointer_generator_src.text.tokenizers import WordTokenizer
 

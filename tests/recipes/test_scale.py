@@ -119,7 +119,7 @@ def pretend_gpus(folder, count):
         folder / "bin" / "python",
         f'log="{folder}/calls"',
         f'stop() {{ until (($(wc -l <"$log") == {count})); do sleep 0.1; done; exit 1; }}',
-        f"[[ $* != *device_count* ]] || exec echo {count}",
+        f"[[ $* != *count_gpus* ]] || exec echo {count}",
         '[[ $* != *start_fairseq* ]] || { echo "$CUDA_VISIBLE_DEVICES $*" >>"$log"; stop; }',
         f'exec "{sys.executable}" "$@"',
     )

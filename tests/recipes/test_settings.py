@@ -71,7 +71,7 @@ def test_a_run_says_once_what_differs_from_its_preset(run, corpus):
 
 def test_a_gpu_does_not_give_a_small_corpus_the_xsum_preset(corpus, tmp_path):
     write_program(tmp_path / "bin" / "nvidia-smi")
-    lines = ("[[ $* != *device_count* ]] || exec echo 1", f'exec "{sys.executable}" "$@"')
+    lines = ("[[ $* != *count_gpus* ]] || exec echo 1", f'exec "{sys.executable}" "$@"')
     gpu = {"PYTHON": write_program(tmp_path / "python", *lines)}
     gpu["PATH"] = f"{tmp_path}/bin:{os.environ['PATH']}"
     assert "preset small" in recipe("prepare", corpus, tmp_path / "work", PRESET="auto", **gpu)

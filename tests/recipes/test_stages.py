@@ -6,8 +6,9 @@ import subprocess
 import pytest
 import torch
 
-from pointer_generator_src.decoding.options import SearchOptions
-from pointer_generator_src.model_folder import ModelFolder
+from pointer_generator_src.models.exporting import export_checkpoints
+from pointer_generator_src.options import SearchOptions
+from pointer_generator_src.storage.model_folder import ModelFolder
 
 from ..files import ROOT, lines_of, write_lines
 from .running import recipe, write_corpus, write_program
@@ -50,7 +51,7 @@ def test_other_settings_start_afresh_and_keep_the_earlier_run(run):
     assert "checkpoints.1" in recipe("train", run, "--lr", "0.01")
     assert history(run) == [4]
     earlier = run / "checkpoints.1"
-    ModelFolder.from_checkpoint(earlier / "checkpoint_best.pt", earlier, SearchOptions())
+    export_checkpoints([earlier / "checkpoint_best.pt"], earlier, SearchOptions())
 
 
 def test_a_model_without_checkpoints_is_kept_whole(run):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pointer_generator_src.cli import main
-from pointer_generator_src.decoding.options import USER_OPTIONS
+from pointer_generator_src.options import USER_OPTIONS
 from pointer_generator_src.web import schema
 
 from ..files import write_lines

@@ -142,8 +142,8 @@ def test_busy_and_error_states(page, tmp_path):
     page.locator("#text").fill("a" * 101)
     page.keyboard.press("Control+Enter")
     expect(alert).to_contain_text("over the limit")
-    page.locator("#min").fill("9")
-    page.locator("#max").fill("3")
+    page.locator("#min_length").fill("9")
+    page.locator("#max_length").fill("3")
     summarize(page, FLOOD)
     expect(alert).to_contain_text("over max-length")
 

@@ -32,18 +32,18 @@ def wait_until(condition):
 @contextmanager
 def held_server():
     """It notes each turn's texts and each step's batch size. No step ends until `release`."""
-    summarizer = Summarizer.load(ROOT / "tests/fixtures/model-version-1")
+    pipeline = Summarizer.load(ROOT / "tests/fixtures/model-version-1").pipeline
     held = SimpleNamespace(steps=[], turns=[], release=threading.Event())
-    step, summarize = summarizer.model.decoder.step, summarizer.summarize_texts
+    step, summarize = pipeline.model.decoder.step, pipeline.summarize
 
     def held_step(tokens, state):
         held.steps.append(len(state.source))
         held.release.wait(30)
         return step(tokens, state)
 
-    summarizer.model.decoder.step = held_step
-    summarizer.summarize_texts = lambda *job: held.turns.append(job[0]) or summarize(*job)
-    app = create_app(summarizer, "", None)
+    pipeline.model.decoder.step = held_step
+    pipeline.summarize = lambda *job: held.turns.append(job[0]) or summarize(*job)
+    app = create_app(pipeline, "", None)
     held.server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=held.server.run, args=([listener],))
@@ -133,7 +133,7 @@ def test_only_equal_options_share_a_turn_and_a_failure_stays_its_own():
             raise InputError("no")
         return [f"{text}{beam}" for text in texts]
 
-    batcher = Batcher(SimpleNamespace(summarize_texts=summarize, work=len, window_work=99), 10)
+    batcher = Batcher(SimpleNamespace(summarize=summarize, load_of=lambda _: 0), 10)
     jobs = (["a", "b"], 0), (["c"], 2), (["bad"], 0), (["d"], 0)
     first, second, bad, last = (batcher.submit(*job) for job in jobs)
     with batcher.running():

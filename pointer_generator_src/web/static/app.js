@@ -53,18 +53,25 @@ function describe() {
     : `reads the whole text, then ${model.search.rewrite ? "rewrites" : "copies"} its best sentences`;
   byId("model").textContent = [
     model.name,
-    `${FAMILIES[model.architecture.split("_")[0]]}, ${compact.format(model.parameters)} parameters`,
+    `${FAMILIES[model.architecture.split("_")[0]] ?? "baseline"}, ${compact.format(model.parameters)} parameters`,
     reads,
     `${model.precision} on ${model.device === "cpu" ? "the CPU" : "a GPU"}`,
   ].join(" · ");
-  for (const input of document.querySelectorAll("[data-option]")) {
-    const value = model.search[input.dataset.option];
-    if (input.type === "checkbox") input.checked = value;
-    else input.placeholder = input.id === "sentences" ? value || "auto" : value;
-  }
-  byId("beam").max = model.limits.beam;
-  byId("min").max = byId("max").max = model.limits.length;
-  for (const node of document.querySelectorAll(".extracting")) node.hidden = !!model.reads_tokens;
+  byId("main-options").replaceChildren(...model.controls.filter((o) => o.label).map(control));
+  byId("more-options").replaceChildren(...model.controls.filter((o) => !o.label).map(control));
+}
+
+// An empty field keeps the model's own value, which it shows in grey.
+function control({ name, kind, label, help, low, high }) {
+  const input = element("input");
+  input.id = input.dataset.option = name;
+  const value = model.search[name];
+  if (kind === "bool") Object.assign(input, { type: "checkbox", checked: value });
+  else Object.assign(input, { type: "number", min: low, max: high ?? "", placeholder: value });
+  if (kind === "float") input.step = "any";
+  const caption = label || name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+  const parts = kind === "bool" ? [input, caption] : [caption, input];
+  return Object.assign(element("label", kind === "bool" ? "check" : "field", ...parts), { title: help });
 }
 
 function chosenOptions() {

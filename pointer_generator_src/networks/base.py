@@ -1,0 +1,103 @@
+"""What every family of networks has, so that one loss and one search serve them all.
+
+Rows are beams: R = B documents x K beams, with each document's beams side by side.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Protocol
+
+from torch import Tensor, nn
+
+from ..pointer.embedding import Embedding
+from ..pointer.mixture import PointerOutput
+from ..text.codec import PAD, UNK
+from ..text.declaring import check_options, from_flags, option
+
+# An encoder's result. `source` [B, S] is padded on the right. `states` [N, D] has the N tokens
+# that are not padding, document after document. A family may add more.
+Encoded = dict[str, Tensor]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is fairseq-train's flag of that name, and a model folder stores it."""
+
+    source_position_markers: int
+    force_generation: float | None = option(
+        None, "fix p_gen: 1 only generates, 0 only copies", 0, 1
+    )
+    has_outliers: bool = option(
+        False, "it has huge activations, as BART has, which int8 would harm"
+    )
+    max_source_positions: int = 1024
+    max_target_positions: int = 1024
+
+    def __post_init__(self) -> None:
+        check_options(self)
+
+    @classmethod
+    def from_flags(cls, args: Any) -> Any:
+        return from_flags(cls, args)
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Any:
+        """The inverse of `dataclasses.asdict`."""
+        return cls(**values)
+
+    def as_flags(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class DecoderState(Protocol):
+    def reorder(self, order: Tensor) -> None:
+        """Make row r continue what was row `order[r]`. Beams may multiply or drop out."""
+
+
+class PointerDecoder(nn.Module):
+    size: int  # V + M
+    embed_tokens: Embedding
+    leading_tokens: tuple[int, ...] = ()  # what it reads by itself before a summary's first word
+
+    def start(self, encoded: Encoded) -> DecoderState:
+        """A state with one beam for each document, before any target token."""
+        raise NotImplementedError
+
+    def step(self, tokens: Tensor, state: Any) -> PointerOutput:
+        """Read `tokens` [R, T] into `state` and predict after each, as [B, K * T, ...]."""
+        raise NotImplementedError
+
+
+class Network(nn.Module):
+    """A family's constructor takes its settings and the size of the dictionary, V + M."""
+
+    family: ClassVar[str]  # its name in fairseq and in model folders
+    Settings: ClassVar[Any]
+    settings: Any
+    width: int  # of its typical matrix, which decides batch sizes and the automatic precision
+    encoder: Any  # from ids [B, S], padded on either side, to `Encoded`
+    decoder: PointerDecoder
+
+    @property
+    def has_pointer(self) -> bool:
+        return self.settings.force_generation != 1
+
+    def forward(self, source: Tensor, fed: Tensor) -> PointerOutput:
+        """Teacher forcing is one long step."""
+        return self.decoder.step(fed, self.decoder.start(self.encoder(source)))
+
+
+def build_embedding(words: int, width: int) -> Embedding:
+    return Embedding(words, width, PAD, UNK)
+
+
+def group_rows(documents: Tensor) -> tuple[Tensor, int]:
+    """From each row's document, the documents in order and the number of beams that each has."""
+    distinct, counts = documents.unique_consecutive(return_counts=True)
+    if bool((counts == counts[0]).all()):
+        return distinct, int(counts[0])
+    return documents, 1
+
+
+def pad_right(source: Tensor) -> Tensor:
+    """Move each row's tokens to its start."""
+    return source.gather(1, (source == PAD).byte().argsort(dim=1, stable=True))

@@ -1,0 +1,1 @@
+"""The LSTM pointer-generator of See, Liu and Manning (2017)."""

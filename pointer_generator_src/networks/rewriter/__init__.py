@@ -1,0 +1,1 @@
+"""Extracting sentences, then rewriting each (Chen and Bansal 2018)."""

@@ -1,0 +1,142 @@
+"""The decoder. Teacher forcing is one long step, and search is many short ones."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from ...pointer.embedding import Embedding
+from ...pointer.hints import CopyHints
+from ...pointer.mixture import PointerOutput, force_gate
+from ...text.codec import BOS, EOS, PAD, UNK
+from ..base import Encoded, PointerDecoder
+from ..dropout import Dropout
+from ..linear import Linear
+from .layers import Attention, Layer, Stack, join
+from .memory import SourceBlock, TargetCache, TransformerState, plan_blocks
+from .settings import TransformerSettings
+
+
+class DecoderLayer(Layer):
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__(settings, settings.decoder, "TransformerDecoderLayerBase")
+        self.encoder_attn = Attention(settings, settings.decoder, settings.encoder.embed_dim)
+        self.encoder_attn_layer_norm = nn.LayerNorm(settings.decoder.embed_dim)
+        self.add_feed_forward(settings, settings.decoder)
+
+    def read_source(self, states: Tensor, lengths: list[int]) -> SourceBlock:
+        return SourceBlock.unpack(self.encoder_attn.project(states), lengths)
+
+    def forward(
+        self, x: Tensor, mask: Tensor, cache: TargetCache, blocks: list[SourceBlock]
+    ) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """`x` is [B, K * T, D]. Also returns each block's queries, which make the pointer."""
+        attention = self.self_attn
+        projected = attention.project(self.enter(x, self.self_attn_layer_norm))
+        query, key, value = projected.transpose(1, 3).unbind(2)  # each [B, H, K * T, D / H]
+        keys, values = cache.write(mask.size(3) - mask.size(2), key, value)
+        context = attention.attend(query, keys, values, mask.to(query.dtype))
+        x = self.leave(x, attention.out_proj(context), self.self_attn_layer_norm)
+
+        attention = self.encoder_attn
+        query = attention.q_proj(self.enter(x, self.encoder_attn_layer_norm)).to(key.dtype)
+        query = query.unflatten(-1, (attention.heads, -1)).transpose(1, 2)
+        queries = query.split([len(block) for block in blocks])
+        contexts = [
+            attention.attend(query, block.keys, block.values, block.bias)
+            for query, block in zip(queries, blocks, strict=True)
+        ]
+        x = self.leave(x, attention.out_proj(join(contexts)), self.encoder_attn_layer_norm)
+        return self.feed_forward(x), queries
+
+
+class Decoder(Stack, PointerDecoder):
+    def __init__(self, settings: TransformerSettings, embedding: Embedding) -> None:
+        stack, width = settings.decoder, settings.decoder.embed_dim
+        self.position_limit = settings.max_target_positions + settings.target_bos
+        super().__init__(settings, stack, embedding, self.position_limit)
+        self.size = embedding.num_embeddings + settings.source_position_markers
+        self.dropout = Dropout(settings.dropout, "TransformerPointerGeneratorDecoder")
+        self.layers: Any = nn.ModuleList(DecoderLayer(settings) for _ in range(stack.layers))
+        final_norm = stack.normalize_before and not settings.no_decoder_final_norm
+        self.layer_norm = nn.LayerNorm(width) if final_norm else nn.Identity()
+        self.output_projection = Linear(width, embedding.num_embeddings, bias=False)
+        if settings.share_all_embeddings or settings.share_decoder_input_output_embed:
+            self.output_projection.weight = embedding.weight
+        else:
+            nn.init.normal_(self.output_projection.weight, std=width**-0.5)
+        self.project_p_gens = nn.Linear(2 * width, 1)
+        nn.init.zeros_(self.project_p_gens.bias)
+        self.hints = CopyHints(width) if settings.copy_hints else None
+        self.leading_tokens = (BOS,) if settings.target_bos else ()
+
+    def start(self, encoded: Encoded) -> TransformerState:
+        source, states = encoded["source"], encoded["states"]
+        real = F.pad(source != PAD, (int(self.settings.source_bos), 0), value=True)
+        lengths = real.sum(1).tolist()
+        plan = plan_blocks(lengths, source.device)
+        parts = list(zip(states.split([sum(block) for block in plan]), plan, strict=True))
+        blocks = [[layer.read_source(*part) for part in parts] for layer in self.layers]
+        state = TransformerState(source, blocks, [TargetCache() for _ in blocks], real[:, None, :0])
+        if self.settings.cross_self_attention:  # the source is the start of every beam's past
+            projected = (layer.self_attn.project(states)[:, 1:] for layer in self.layers)
+            pasts = [SourceBlock.unpack(entries, lengths) for entries in projected]
+            state.caches = [TargetCache(past.keys, past.values) for past in pasts]
+            state.visible = real[:, None, : max(lengths)]
+        return state
+
+    def step(self, tokens: Tensor, state: TransformerState) -> PointerOutput:
+        tokens = tokens.unflatten(0, (len(state.source), -1))  # [B, K, T]
+        if self.settings.target_bos and not state.length:
+            # BART reads the start token and then <s>, and what follows <s> is the first word.
+            self._read(torch.full_like(tokens[..., :1], EOS), state)
+            first = (tokens != PAD).cumsum(2) == 1
+            tokens = tokens.masked_fill(first & (tokens != PAD), BOS)
+        embedded, x, queries = self._read(tokens, state)
+        hints = x.new_zeros(len(x), 1, 1).expand(-1, 1, state.source.size(1))
+        if self.hints is not None:
+            text = tokens.masked_fill(tokens <= UNK, -1)
+            hints, state.written = self.hints.scores(x, text, state.source, state.written)
+        attention = self._point(queries, hints, state)
+        return PointerOutput(
+            self.output_projection(x), attention, self._gate(embedded, x), state.source
+        )
+
+    def _read(
+        self, tokens: Tensor, state: TransformerState
+    ) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
+        """The embeddings, the top layer's output, and the pointing layer's queries."""
+        real = tokens != PAD
+        counts = (state.length + real.cumsum(2)) * real
+        mask = torch.where(state.advance(real), 0.0, -torch.inf)
+        if state.length > self.position_limit:
+            limit = self.settings.max_target_positions
+            raise ValueError(f"a target is longer than --max-target-positions {limit}")
+
+        embedded = self.embed_scale * self.embed_tokens(tokens.flatten(1))  # [B, K * T, D]
+        x = self.dropout(self.add_positions(self.quant_noise(embedded), counts.flatten(1)))
+        for index, layer in enumerate(self.layers):
+            x, queries = layer(x, mask, state.caches[index], state.blocks[index])
+            if index == self.settings.pointing_layer:
+                pointing = queries
+        return embedded, self.layer_norm(x), pointing
+
+    def _point(self, queries: tuple[Tensor, ...], hints: Tensor, state: TransformerState) -> Tensor:
+        """The mean attention of the pointing heads, in fp32 and without dropout: [B, K * T, S]."""
+        heads, width = self.settings.alignment_heads, state.source.size(1)
+        blocks, first = state.blocks[self.settings.pointing_layer], int(self.settings.source_bos)
+        rows = []
+        with torch.autocast(queries[0].device.type, enabled=False):
+            parts = hints[:, None].split([len(block) for block in blocks])
+            for query, block, hint in zip(queries, blocks, parts, strict=True):
+                scaled = query[:, :heads].float() * query.size(-1) ** -0.5
+                scores = scaled @ block.keys[:, :heads].float().mT  # [b, heads, K * T, s]
+                scores = (scores + block.bias)[..., first:]
+                weights = (scores + hint[..., : scores.size(-1)]).softmax(-1).mean(1)
+                rows.append(F.pad(weights, (0, width - weights.size(-1))))
+        return join(rows)
+
+    def _gate(self, embedded: Tensor, x: Tensor) -> Tensor:
+        gate = self.project_p_gens(torch.cat([embedded, x], dim=-1)).float()
+        return force_gate(gate, self.settings.force_generation)

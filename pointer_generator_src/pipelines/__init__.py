@@ -1,0 +1,1 @@
+"""The ways from documents to summaries, behind the one interface in `base`."""

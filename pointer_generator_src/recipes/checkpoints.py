@@ -1,0 +1,77 @@
+"""Looking after WORK/checkpoints between runs."""
+
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from ..text.outputs import move_aside
+from . import stamps
+
+_BESIDE_A_DICTIONARY = ("tokenizer.json", "pieces.model", "byte-pairs.json", "conventions.json")
+
+
+def copy_tokenizer(source: str | Path, target: str | Path) -> None:
+    for path in filter(Path.exists, (Path(source, name) for name in _BESIDE_A_DICTIONARY)):
+        shutil.copy(path, target)
+
+
+def claim(work: str, stamp: str, updates: str) -> None:
+    """Make WORK/checkpoints the folder of the run with this stamp and so many updates.
+
+    Checkpoints from other data or settings are never resumed, and never deleted.
+    """
+
+    def can_resume(run: Path) -> bool:
+        is_same = stamps.matches(run / "stamp", stamp)
+        return is_same and int((run / "updates").read_text()) <= int(updates)
+
+    folder, data = Path(work, "checkpoints"), Path(work, "prepared", "bin")
+    if not can_resume(folder):
+        stamps.forget_summaries(work)
+        if (folder / "stamp").exists() and not any(folder.rglob("*.pt")):
+            shutil.rmtree(folder)  # that run failed before it saved anything
+        elif folder.exists():
+            print(
+                f"the data or settings have changed; the earlier run is now in {move_aside(folder)}"
+            )
+        if earlier := next(filter(can_resume, sorted(Path(work).glob("checkpoints.[0-9]*"))), None):
+            earlier.rename(folder)
+            print(f"going back to the run in {earlier}, which has these settings")
+    folder.mkdir(exist_ok=True)
+    # With these, `pgsum export --data` can take this folder after the prepared data has changed.
+    shutil.copy(data / "dict.src.txt", folder)
+    copy_tokenizer(data, folder)
+    stamps.write(folder / "updates", updates)
+    stamps.write(folder / "stamp", stamp)
+
+
+def repair(folder: str) -> None:
+    """fairseq writes one checkpoint atomically and copies it to the other names, so a run that was
+    killed may leave half a copy. The newest whole one is the original."""
+    best, last = Path(folder, "checkpoint_best.pt"), Path(folder, "checkpoint_last.pt")
+    whole = list(filter(zipfile.is_zipfile, [*Path(folder).glob("checkpoint_[0-9]*.pt"), best]))
+    for copy in (best, last):
+        if whole and copy.exists() and not zipfile.is_zipfile(copy):
+            shutil.copyfile(max(whole, key=lambda path: path.stat().st_mtime_ns), copy)
+
+
+def _load(path: str | Path) -> dict[str, Any]:
+    from ..storage.pickles import load_checkpoint  # torch is slow to import
+
+    return load_checkpoint(path)
+
+
+def saved_updates(folder: str) -> int:
+    last = Path(folder, "checkpoint_last.pt")
+    return _load(last)["optimizer_history"][-1]["num_updates"] if zipfile.is_zipfile(last) else 0
+
+
+def copy_without_clock(source: str, target: str) -> None:
+    """fairseq would count its training time against the limit of a phase that starts from it."""
+    import torch
+
+    state = _load(source)
+    state["extra_state"]["previous_training_time"] = 0
+    state.pop("last_optimizer_state", None)
+    torch.save(state, target)

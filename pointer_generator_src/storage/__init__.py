@@ -1,0 +1,1 @@
+"""Model folders, and the other files that hold weights."""
