@@ -89,14 +89,14 @@ def test_files_and_options(summarizer, tmp_path):
 def test_an_old_folders_minimum_gives_way(tmp_path):
     folder = shutil.copytree(ROOT / "tests/fixtures/model-version-1", tmp_path / "model")
     settings = json.loads((folder / "settings.json").read_text())
-    settings["search"]["min_length"] = 20
+    settings["search"]["min_length"] = 25
     (folder / "settings.json").write_text(json.dumps(settings))
     summarizer = Summarizer.load(folder)
     flood = "Heavy rain has brought floods to Rokemi, where 4,210 homes are under water."
     longer = f"{flood} A spokesman for Vel declined to comment."
     assert summarizer.summarize(flood).summary == flood
     assert summarizer.summarize(longer).summary == "Floods hit 4,210 homes in Rokemi."
-    cut = summarizer.summarize(longer, max_length=4)
+    cut = summarizer.summarize(longer, max_length=8)
     assert (cut.summary, cut.cut) == ("Floods hit 4,210 homes…", True)
 
 

@@ -125,7 +125,7 @@ def test_by_keyboard_on_a_phone_with_options(page):
     }
     expect(page.locator(".summary")).to_have_text("Floods hit 4,210 homes…")
     expect(page.locator(".note.warning")).to_contain_text("cut the summary short")
-    for key in ("Tab", "Tab", "Tab", "Tab", "ArrowRight", "ArrowRight"):
+    for key in ("Tab", "Tab", "Tab", "Tab", "Tab", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
     expect(page.locator(".source .lit")).to_have_text("4,210")
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
