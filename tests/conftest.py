@@ -51,6 +51,13 @@ def work(tmp_path_factory):
     return work
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Two processes with half the threads each finish sooner than one with all."""
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // 2)))
+    return 2
+
+
 # Each of these trains a model from start to end.
 SLOW_FIXTURES = {"work", "corpus", "trained", "root"}
 

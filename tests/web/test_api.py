@@ -7,7 +7,7 @@ from pointer_generator_src.cli import main
 from pointer_generator_src.options import USER_OPTIONS
 from pointer_generator_src.web import schema
 
-from ..files import write_lines
+from ..files import lines_of, write_lines
 from .serving import FLOOD, JSON, SUMMARY, ask, connect
 
 
@@ -72,7 +72,7 @@ def test_it_describes_itself(server, work):
         ({"text": "Secret", "min_length": 9, "max_length": 3}, JSON, 422, "over max-length"),
         ({"text": "Secret", "sentences": 2}, JSON, 422, "extract sentences"),
         ({"text": "Secret \ud800"}, JSON, 422, "half a character"),
-        ('{"text": "Secret", "length_penalty": NaN}', JSON, 422, "length-penalty"),
+        ('{"text": "Secret", "length_penalty": NaN}', JSON, 422, "length_penalty"),
         ('{"text": "Secret', JSON, 422, "not valid JSON"),
         ("", JSON, 422, "text"),
         (b'["Secret \xff"]', JSON, 400, "body"),
@@ -99,6 +99,7 @@ def test_a_large_body_is_refused_before_its_end(server):
         assert chunked.getresponse().status == 413
 
 
-def test_nothing_is_logged(server):
+def test_no_text_is_logged(server):
     assert ask(server.port, {"text": "Qqqq Zzzz"}, "/api/summarize?text=Qqqq")[0] == 200
-    assert server.log.read_text() == ""
+    assert all("only unknown words; the" in line for line in lines_of(server.log))
+    assert "Qqqq" not in server.log.read_text()
