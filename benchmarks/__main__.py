@@ -25,6 +25,14 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
     )
     device, rounds = args.device, args.rounds
     small = partial(presets.compare, preset="small")
+
+    def with_bart(part: str, *arguments: object) -> Callable[[Path], None]:
+        def run(folder: Path) -> None:
+            sources = _late("sources")
+            getattr(sources, part)(sources.load_bart(folder, device), *arguments)
+
+        return run
+
     return {
         "fixed": lambda folder: decode.compare(folder, xsum, None, device, rounds),
         "real": lambda folder: decode.compare(folder, xsum, args.articles, device, rounds),
@@ -50,6 +58,9 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "stages": lambda folder: _late("rewriter").compare_stages(folder, cnndm),
         "rewriter": lambda _: _late("rewriter").compare_speed(cnndm, args.articles, device, rounds),
         "faithful": lambda folder: presets.compare_faithful(folder, inshorts, "small", rounds),
+        "sourcesum": with_bart("rank_sources", args.data / "sourcesum" / "pairs.jsonl"),
+        "support": with_bart("compare_faithful", cnndm, args.articles, 100),
+        "lengths": with_bart("meet_lengths", cnndm, args.articles),
         "imported": lambda folder: _late("pretrained").compare(
             folder, cnndm, args.articles, device
         ),

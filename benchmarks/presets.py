@@ -58,6 +58,7 @@ def _example(corpus: Path, work: Path, tokenizer: str) -> list[object]:
         "--out",
         work / "model",
         "--overwrite",
+        "--no-faithful",
     )
     documents, summaries = work / "lower" / "test.document", work / "summaries.txt"
     pgsum("summarize", documents, "--lines", "--model", work / "model", "--out", summaries)

@@ -51,7 +51,10 @@ def _check_agreement(peer: Peer, ours: Summarizer, documents: list[str], summary
         source[:, 1:], torch.cat([fed[:, :1], fed[:, 2:]], 1)
     )
     greedy = map(
-        str, ours.summarize(documents, beam=1, min_length=ours.pipeline.options.min_length)
+        str,
+        ours.summarize(
+            documents, beam=1, faithful=False, min_length=ours.pipeline.options.min_length
+        ),
     )
     same = sum(map(str.__eq__, greedy, peer.summarize(documents, num_beams=1)))
     print(

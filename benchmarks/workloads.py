@@ -83,6 +83,7 @@ def write_untrained_model(folder: Path, vocabulary: Vocabulary) -> Path:
             "--max-length",
             OUTPUT_TOKENS,
             "--overwrite",
+            "--no-faithful",
         ),
     )
     return folder / "model"

@@ -22,6 +22,18 @@ Own = TypeVar("Own", bound="Options")
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    sentences: int = option(
+        0,
+        "write this many whole sentences, if the text allows",
+        0,
+        10_000,
+        served_high=100,
+        label="Sentences",
+    )
+    words: int = option(
+        0, "write whole sentences, up to about this many words", 0, served_high=2000, label="Words"
+    )
+
     def __post_init__(self) -> None:
         check_options(self)
 
@@ -45,19 +57,7 @@ class Options:
         return self
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExtractOptions(Options):
-    sentences: int = option(
-        0,
-        "how many to extract; 0: the model decides",
-        0,
-        10_000,
-        served_high=100,
-        label="Sentences",
-    )
-
-
-class BaselineOptions(ExtractOptions):
+class BaselineOptions(Options):
     def _reject(self, name: str) -> None:
         warn(f"a baseline only copies sentences, so the option {name} has no effect")
 
@@ -84,6 +84,7 @@ class SearchOptions(Options):
     unk_penalty: float = math.inf
     nbest: int = 1
     shrinks_minimum: bool = False  # with the document; see `as_defaults`
+    is_one_search: bool = False  # a user's max_length is for the whole summary
     quoted_length: int = 0  # a document of at most this many tokens is its own summary
 
     def __post_init__(self) -> None:
@@ -96,7 +97,7 @@ class SearchOptions(Options):
     def as_defaults(self) -> "SearchOptions":
         """Held to its own minimum on a short document, a model would invent to fill the room."""
         quoted_length = self.min_length if self.min_length > 1 else 0
-        return replace(self, shrinks_minimum=True, quoted_length=quoted_length)
+        return replace(self, shrinks_minimum=True, quoted_length=quoted_length, is_one_search=False)
 
     def with_choices(self, **choices: Any) -> "SearchOptions":
         """A length that the user chose is kept exactly, and the other one gives way to it."""
@@ -106,6 +107,7 @@ class SearchOptions(Options):
         if isinstance(shortest, Integral):
             choices.setdefault("max_length", max(self.max_length, int(shortest)))
         chosen = super().with_choices(**choices)
+        chosen = chosen if longest is None else replace(chosen, is_one_search=True)
         return chosen if shortest is None else replace(chosen, shrinks_minimum=False)
 
     def shortest(self, document_tokens: int) -> int:
@@ -120,7 +122,7 @@ class SearchOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RewriteOptions(SearchOptions, ExtractOptions):
+class RewriteOptions(SearchOptions):
     """The lengths and the blocking apply to each sentence's rewrite."""
 
     rewrite: bool = option(True, "rewrite the extracted sentences, or else copy them")

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, overload
 
@@ -11,12 +12,13 @@ from .pipelines.base import Pipeline
 from .pipelines.baselines import BASELINES, Baseline
 from .text.errors import InputError
 from .text.files import MAX_DOCUMENT_CHARACTERS, too_long
-from .text.summary import Summary
+from .text.summary import Summary, Trace
 
 Document = str | os.PathLike[str]
 
 WINDOW = 512  # documents that are read ahead and sorted by length
 _WINDOW_CHARACTERS = 20_000_000
+MAX_TRACED_CHARACTERS = 20_000  # in a summary
 
 
 class Summarizer:
@@ -71,6 +73,13 @@ class Summarizer:
         """
         return self._summaries(_texts(documents), options, window, most_load=1)
 
+    def trace(self, document: Document, summary: str) -> Trace:
+        """The sources of a summary that anyone wrote, and its names and numbers that have none."""
+        texts = list(islice(_texts([document]), 2))
+        if len(texts) != 1:
+            raise InputError(f"{document} must hold one document; trace each row by itself")
+        return self.pipeline.trace(texts, check_summary(summary), bool)[0]
+
     def _summaries(
         self, texts: Iterable[str], choices: dict[str, Any], most_texts: int, most_load: float
     ) -> Iterator[Summary]:
@@ -102,20 +111,28 @@ def _texts(documents: Document | Iterable[Document]) -> Iterator[str]:
 
             yield from read_documents(Path(document), False, ReadOptions())
         else:
-            yield check_text(document, number)
+            yield check_text(document, f"document {number}")
 
 
-def check_text(document: object, number: int) -> str:
-    """The text as a model should get it. `number` is for the error that a bad one gets."""
+def check_summary(summary: object) -> str:
+    if isinstance(summary, str) and len(summary) > MAX_TRACED_CHARACTERS:
+        raise InputError(
+            f"a summary may have at most {MAX_TRACED_CHARACTERS:,} characters; is it the document?"
+        )
+    return check_text(summary, "the summary")
+
+
+def check_text(document: object, name: str) -> str:
+    """The text as a model should get it. `name` is for the error that a bad one gets."""
     if not isinstance(document, str):
-        raise InputError(f"document {number} is a {type(document).__name__}; give a str or a Path")
+        raise InputError(f"{name} is a {type(document).__name__}; give a str or a Path")
     if len(document) > MAX_DOCUMENT_CHARACTERS:
-        raise too_long(f"document {number}")
+        raise too_long(name)
     try:
         document.encode()
     except UnicodeEncodeError as error:
         raise InputError(
-            f"document {number} has half a character (a lone surrogate) at offset "
+            f"{name} has half a character (a lone surrogate) at offset "
             f"{error.start}; decode it again from its bytes"
         ) from None
     # A byte order mark is no part of the first word. A space keeps the offsets.

@@ -79,7 +79,7 @@ def test_logits_are_those_of_transformers(variant, tmp_path):
     main(["import", str(tmp_path / "bart"), "--out", str(tmp_path / "model")])
     ours = Summarizer.load(tmp_path / "model", "fp32", "cpu")
 
-    batch = tokenizer(TEXTS, padding=True, return_tensors="pt")
+    batch = tokenizer([" ".join(text.split()) for text in TEXTS], padding=True, return_tensors="pt")
     source = batch.input_ids[:, 1:]
     assert [ours.pipeline.codec.encode(text).ids for text in TEXTS] == [
         row[row != PAD].tolist() for row in source
@@ -90,9 +90,9 @@ def test_logits_are_those_of_transformers(variant, tmp_path):
     found = ours.pipeline.model(source, torch.cat([start[:, :1], words], 1))
     torch.testing.assert_close(found.logits, expected, atol=1e-3, rtol=0)
 
-    results = ours.summarize([" ".join(TEXTS)])
+    results = ours.summarize([" ".join(TEXTS)], faithful=False)
     words = [word for result in results for word in result.words]
-    assert words and all(word.copied is None and word.source is None for word in words)
+    assert words and all(word.copied is None for word in words)
 
 
 @pytest.mark.parametrize("forced_bos", [BOS, None])
@@ -141,6 +141,14 @@ def test_added_tokens_and_a_prefix_space_are_those_of_transformers(tmp_path, lay
         "  ", " "
     )
     assert codec.tokenizer.locate(text, source.tokens)[-1] == (text.index("Łódź"), len(text))
+
+
+def test_an_import_of_release_0_2_gains_its_evidence_heads(bart, tmp_path):
+    import_bart(str(bart)).save(tmp_path)
+    settings = json.loads((tmp_path / "settings.json").read_text())
+    heads = settings["model"].pop("evidence_heads")
+    (tmp_path / "settings.json").write_text(json.dumps(settings | {"format_version": 2}))
+    assert heads and Summarizer.load(tmp_path).pipeline.model.settings.evidence_heads == heads
 
 
 def test_sharded_weights_give_the_same_model(bart, tmp_path):

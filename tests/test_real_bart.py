@@ -52,7 +52,32 @@ def test_faithful_mode_lets_no_padding_invent_a_contact(bart):
         summary = bart.summarize(NOTES[0], min_length=70, **options).summary
         return re.findall(r"\S+@\S+|\S+\.(?:com|org)|[0-35-9]", summary)
 
-    assert invented() and not invented(faithful=True)
+    assert invented(faithful=False) and not invented()
+
+
+def test_each_sentence_and_word_has_its_source(bart):
+    result = bart.summarize(ARTICLE.replace(" the ", "\nthe "), sentences=5)
+    assert len(result.evidence) == 5 and not result.unsupported
+    assert words(result.summary) <= words(ARTICLE) | {"it"}
+    (figure,) = (word for word in result.words if word.text == "£3.7")
+    (own,) = (each for each in result.evidence if each.span[0] < figure.span[0] < each.span[1])
+    assert ARTICLE[slice(*own.sources[0].span)].startswith("The work will cost")
+    assert figure.copied is None and ARTICLE[slice(*figure.source)] == "£3.7"
+
+
+def test_a_paraphrase_is_traced_by_its_meaning(bart):
+    result = bart.trace(ARTICLE, "Conservationists are worried about birds. It costs £7.3 million.")
+    assert ARTICLE[slice(*result.evidence[0].sources[0].span)].startswith("A wildlife trust")
+    assert result.missing[-1] == "7.3" and not result.evidence[1].supported
+
+
+@pytest.mark.parametrize(
+    ("choice", "fewest", "most"), [({"sentences": 1}, 8, 45), ({"words": 40}, 15, 44)]
+)
+def test_a_length_in_sentences_or_words(bart, choice, fewest, most):
+    result = bart.summarize(ARTICLE, **choice)
+    assert fewest <= len(result.summary.split()) <= most and result.summary.endswith(".")
+    assert len(result.evidence) == choice.get("sentences", len(result.evidence))
 
 
 def test_another_language_is_quoted_with_a_warning(bart):
@@ -68,4 +93,4 @@ def test_the_text_is_that_of_transformers(bart, beam):
     source = torch.tensor([[0, *bart.pipeline.codec.encode(ARTICLE).ids]])
     theirs = BartForConditionalGeneration.from_pretrained(NAME).generate(source, num_beams=beam)
     expected = bart.pipeline.codec.decode(theirs[0].tolist(), bart.pipeline.codec.encode(ARTICLE))
-    assert bart.summarize(ARTICLE, beam=beam, min_length=54).summary == expected
+    assert bart.summarize(ARTICLE, beam=beam, min_length=54, faithful=False).summary == expected

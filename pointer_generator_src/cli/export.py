@@ -16,7 +16,7 @@ def export(args: argparse.Namespace) -> None:
 
     Several checkpoints of one run are averaged. The search flags become the folder's defaults.
     """
-    search = (RewriteOptions if args.extractor else SearchOptions)().with_choices(
+    search = (RewriteOptions if args.extractor else SearchOptions)(faithful=True).with_choices(
         **search_choices(args)
     )
     with slow_imports():

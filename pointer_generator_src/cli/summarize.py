@@ -54,18 +54,17 @@ def _load(args: argparse.Namespace) -> tuple[Engine, str]:
         from ..summarizer import WINDOW, Summarizer
 
         summarizer = Summarizer.load(args.model, args.precision, args.device)
-    if args.mark and not summarizer.pipeline.traits.has_pointer:
-        raise InputError(f"{args.model} has no pointer, so nothing can be marked; leave out --mark")
     is_typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
     engine = partial(summarizer.stream, window=1 if is_typed else WINDOW, **search_choices(args))
     return engine, summarizer.pipeline.identity
 
 
 def mark_copies(result: Summary) -> str:
-    """Brackets around each word that was more copied than generated."""
+    """Brackets around each word that was more copied than generated, or else that has a source."""
     text = result.summary
     for word in reversed(result.words):
-        if (word.copied or 0) > 0.5 and any(map(str.isalnum, word.text)):
+        is_copy = word.source is not None if word.copied is None else word.copied > 0.5
+        if is_copy and any(map(str.isalnum, word.text)):
             text = f"{text[: word.span[0]]}[{word.text}]{text[word.span[1] :]}"
     return text
 
@@ -78,9 +77,10 @@ def _line(args: argparse.Namespace, result: Summary) -> str:
 
 def _note(args: argparse.Namespace, result: Summary) -> Note:
     """What is still needed of a result once its line is written."""
-    return (
+    fields = (
         vars(result) if args.html else {"truncated": result.truncated, "warnings": result.warnings}
     )
+    return {**fields, "unsupported": result.unsupported}
 
 
 def _write_lines(args: argparse.Namespace) -> Generator[tuple[str, Note], None, None]:
@@ -153,6 +153,8 @@ def summarize(args: argparse.Namespace) -> None:
             if show:
                 show(document, note)
             truncated += note["truncated"]
+            for sentence in note["unsupported"]:
+                warn(f"number {number:,}: the document does not seem to support: {sentence}")
             for warning in note["warnings"]:
                 warnings[warning] += 1
                 first_with.setdefault(warning, number)

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..options import SearchOptions
 from ..text.codec import EOS
+from .trail import Trail
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,9 @@ class Hypothesis:
     score: float
     tokens: list[int]
     log_probabilities: list[float]
-    copied: list[float]  # the share of the token's probability that came from copying
-    positions: list[int]  # the source position that gave the most of it
+    rows: list[int]  # where each token was chosen, in the `trail`
+    trail: Trail | None = None
+    document: int = 0  # in the trail
     following: int = EOS  # the token that the model liked best in the end token's place
     stopped: bool = False  # by the length limit, or for want of any allowed token
     cut: bool = False  # it ends inside a sentence
@@ -28,8 +30,7 @@ class Hypothesis:
             self,
             tokens=[*self.tokens[:count], EOS],
             log_probabilities=[*self.log_probabilities[:count], 0.0],
-            copied=[*self.copied[:count], 0.0],
-            positions=[*self.positions[:count], 0],
+            rows=[*self.rows[:count], 0],
         )
 
 
@@ -39,35 +40,27 @@ class Beams:
 
     totals: Tensor  # [B, K], summed log-probabilities
     tokens: Tensor  # [B, K, T]
-    notes: Tensor  # [B, K, T, 3]: the three lists of figures in `Hypothesis`
+    scores: Tensor  # [B, K, T], each token's log-probability
+    rows: Tensor  # [B, K, T], in the search's `Trail`
 
     @classmethod
     def empty(cls, documents: int, device: torch.device) -> "Beams":
-        zeros = torch.zeros(documents, 1, device=device)
-        return cls(
-            zeros, zeros.new_zeros(documents, 1, 0).long(), zeros.new_zeros(documents, 1, 0, 3)
-        )
+        none = torch.zeros(documents, 1, 0, device=device)
+        return cls(none.new_zeros(documents, 1), none.long(), none, none.long())
 
     def pick(self, documents: Tensor, beams: Tensor) -> "Beams":
         """Keep `documents` [b], and of each its `beams` [b, k]."""
         index = documents[:, None], beams
-        return Beams(self.totals[index], self.tokens[index], self.notes[index])
+        return Beams(*(x[index] for x in vars(self).values()))
 
-    def extend(self, tokens: Tensor, scores: Tensor, totals: Tensor, shares: Tensor) -> "Beams":
-        """Add `tokens` [B, K] with their log-probabilities and their copy shares [B, K, S]."""
-        notes = torch.stack([scores, shares.sum(-1), shares.argmax(-1).float()], dim=-1)
-        return Beams(
-            totals,
-            torch.cat([self.tokens, tokens[..., None]], dim=2),
-            torch.cat([self.notes, notes[:, :, None]], dim=2),
-        )
+    def extend(self, totals: Tensor, *added: Tensor) -> "Beams":
+        """Add tokens, their scores and their rows, each [B, K]."""
+        pairs = zip((self.tokens, self.scores, self.rows), added, strict=True)
+        return Beams(totals, *(torch.cat([old, new[..., None]], dim=2) for old, new in pairs))
 
     def hypothesis(self, document: int, beam: int) -> Hypothesis:
         """Its score is still the plain total."""
-        tokens = self.tokens[document, beam].tolist()
-        scores, copied, positions = self.notes[document, beam].T.tolist()
-        total = float(self.totals[document, beam])
-        return Hypothesis(total, tokens, scores, copied, list(map(int, positions)))
+        return Hypothesis(*(x[document, beam].tolist() for x in vars(self).values()))
 
 
 class Finished:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..text.codec import EOS, PAD
 from ..text.faithful import Guard, Place
+from .lengths import LengthRule
 
 _ENOUGH = 500  # past so many extensions, a narrower beam is better than looking on
 
@@ -56,38 +57,57 @@ def best_extensions(totals: Tensor, mixed: Tensor, count: int, diversity: float)
     return Extensions(order // scores.size(2), tokens, chosen, extended)
 
 
+class Checks(NamedTuple):
+    """The rules about text that one document's search must keep."""
+
+    guard: Guard | None = None
+    length: LengthRule | None = None
+
+
 class GuardedBeams:
-    """One document's beams in faithful mode.
+    """One document's beams under its `Checks`.
 
     It gives what masking every forbidden token would, but looks only at the few best extensions.
     """
 
-    def __init__(self, guard: Guard, beam: int) -> None:
-        self.guard, self.beam, self.places = guard, beam, [Place()]
+    def __init__(self, checks: Checks, beam: int) -> None:
+        self.checks, self.beam, self.places = checks, beam, [Place()]
+        self._written: list[tuple[int, ...]] = [()]
         self.stuck_at: Place | None = None  # where the best beam was, if none could go on
+        self.refused: dict[
+            int, int
+        ] = {}  # beams that have reached their length, and the next token
 
     def take(self, ranked: list[Row], more: bool) -> list[Row] | None:
         """The allowed extensions, or None if it needs `more` to see."""
+        guard, length = self.checks
         taken: list[Row] = []
-        places: list[Place] = []
-        for row in ranked:
-            parent, token, _, total = row
-            if total == -math.inf or len(places) == self.beam:
+        going_on: list[tuple[Place, tuple[int, ...]]] = []
+        self.refused = {}
+        for parent, token, score, total in ranked:
+            is_over = len(self.refused) == len(self.places)
+            if total == -math.inf or len(going_on) == self.beam or is_over:
                 break
-            place = self.guard.advance(self.places[parent], token)
-            if place is not None:
-                taken.append(row)
-                if token != EOS:
-                    places.append(place)
+            place = guard.advance(self.places[parent], token) if guard else self.places[parent]
+            if place is None or parent in self.refused:
+                continue
+            written = (*self._written[parent], token) if length else ()
+            if token != EOS and length and length.is_passed(written):
+                self.refused[parent], token = token, EOS
+                if any(row[:2] == (parent, EOS) for row in taken):
+                    continue
+            taken.append((parent, token, score, total))
+            if token != EOS:
+                going_on.append((place, written))
         else:
-            if more and len(places) < self.beam and (len(ranked) < _ENOUGH or not taken):
+            if more and len(going_on) < self.beam and (len(ranked) < _ENOUGH or not taken):
                 return None
         self.stuck_at = self.places[0] if self.places and not taken else None
-        self.places = places
+        self.places, self._written = [p for p, _ in going_on], [w for _, w in going_on]
         return taken + [(0, PAD, -math.inf, -math.inf)] * (2 * self.beam - len(taken))
 
 
-def faithful_extensions(
+def guarded_extensions(
     totals: Tensor, mixed: Tensor, guarded: Sequence[GuardedBeams], diversity: float
 ) -> Extensions:
     """Like `best_extensions` with a count of 2K, among those that each document allows."""

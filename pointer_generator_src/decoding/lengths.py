@@ -1,13 +1,33 @@
-"""Ending the hypotheses of a search that reached its length limit."""
+"""Ending a search's hypotheses at a length: in sentences and words, or at its limit of tokens."""
 
+import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..text.codec import EOS, Codec, Source
-from ..text.endings import end_within
+from ..text.endings import Budget, end_within
+from ..text.units import sentence_spans
 from .beams import Hypothesis
 
 _ANY_WORD = "A"  # stands for a next token that has no text of its own
+_NEAR_A_SENTENCE_END = re.compile(r"[.!?。！？؟।].{1,24}$")
+
+
+class LengthRule:
+    """Only the next token shows that a sentence has ended, so it is that token which is refused."""
+
+    def __init__(self, budget: Budget, source: Source, codec: Codec) -> None:
+        self._budget, self._source, self._codec = budget, source, codec
+
+    def is_passed(self, ids: Sequence[int]) -> bool:
+        text = self._codec.decode(ids, self._source)
+        if self._budget.after(text, 0).most_words < 0:
+            return True
+        finished = sentence_spans(text)[:-1] if _NEAR_A_SENTENCE_END.search(text[-25:]) else []
+        return (
+            bool(finished) and self._budget.after(text[: finished[-1][1]], len(finished)).is_spent
+        )
 
 
 def end_well(hypotheses: list[Hypothesis], source: Source, codec: Codec) -> list[Hypothesis]:

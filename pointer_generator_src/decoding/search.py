@@ -10,13 +10,13 @@ from torch import Tensor
 
 from ..networks.base import Network, PointerDecoder
 from ..options import SearchOptions
-from ..pointer.mixture import PointerOutput, copy_shares, search_probabilities
+from ..pointer.mixture import PointerOutput, search_probabilities
 from ..pointer.repetition import block_repeats_
 from ..text.codec import EOS, PAD, UNK
 from ..text.errors import InputError
-from ..text.faithful import Guard
 from .beams import Beams, Finished, Hypothesis
-from .candidates import Extensions, GuardedBeams, best_extensions, faithful_extensions
+from .candidates import Checks, Extensions, GuardedBeams, best_extensions, guarded_extensions
+from .trail import Trail
 
 _CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
 
@@ -50,7 +50,9 @@ def constrain_(
 
 
 def _rows_of(output: PointerOutput, rows: slice) -> PointerOutput:
-    return PointerOutput(*(x[rows] for x in vars(output).values()))
+    return PointerOutput(
+        output.logits[rows], output.attention[rows], output.gate[rows], output.source[rows]
+    )
 
 
 def propose(
@@ -71,17 +73,16 @@ def propose(
         constrain_(mixed, live.tokens[rows], decoder.leading_tokens, pending[rows])
         totals = live.totals[rows]
         if guarded:
-            parts.append(faithful_extensions(totals, mixed, guarded[rows], options.diversity))
+            parts.append(guarded_extensions(totals, mixed, guarded[rows], options.diversity))
         else:
             parts.append(best_extensions(totals, mixed, 2 * options.beam, options.diversity))
     return Extensions(*map(torch.cat, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
-def extend(live: Beams, output: PointerOutput, extensions: Extensions) -> Beams:
+def extend(live: Beams, rows: Tensor, extensions: Extensions) -> Beams:
     parents, tokens, scores, totals = extensions
     everyone = torch.arange(len(parents), device=parents.device)
-    shares = copy_shares(output, parents, tokens, scores)
-    return live.pick(everyone, parents).extend(tokens, scores, totals, shares)
+    return live.pick(everyone, parents).extend(totals, tokens, scores, rows.gather(1, parents))
 
 
 def _favourites(output: PointerOutput, size: int, row: int) -> list[int]:
@@ -96,6 +97,7 @@ def collect(
     extensions: Extensions,
     candidates: Beams,
     pending: list[Finished],
+    guarded: list[GuardedBeams],
 ) -> None:
     """Hand each document those of its K best `candidates` that end here."""
     ends = (extensions.tokens == EOS) & candidates.totals.isfinite()
@@ -108,8 +110,10 @@ def collect(
             # Before the limit, a beam's favourite is its first extension.
             parent = parents[rank]
             following = favourites[parent] if at_limit else tokens[parents.index(parent)]
+            refused = guarded[row].refused if guarded else {}
+            following, stopped = refused.get(parent, following), at_limit or parent in refused
             hypothesis = candidates.hypothesis(row, rank)
-            pending[row].add(replace(hypothesis, following=following, stopped=at_limit))
+            pending[row].add(replace(hypothesis, following=following, stopped=stopped))
 
 
 def _without_unsure(stuck: Hypothesis, unsure: int) -> Hypothesis:
@@ -123,12 +127,12 @@ def search(
     model: Network,
     source: Tensor,
     options: SearchOptions,
-    guards: Sequence[Guard] = (),
+    checks: Sequence[Checks] = (),
     should_stop: Callable[[], bool] = bool,
 ) -> list[list[Hypothesis]]:
     """At least `options.nbest` hypotheses for each row of `source` [B, S], best first.
 
-    For faithful mode, give a guard for each row. `should_stop` is asked before each step.
+    Any `checks` are one for each row. `should_stop` is asked before each step.
     """
     decoder, device = model.decoder, source.device
     results = []
@@ -137,9 +141,12 @@ def search(
         limit = min(longest, model.settings.max_target_positions - 1)
         shortest = options.shortest(length - 1)
         results.append(Finished(shortest, limit, options, len(decoder.leading_tokens)))
-    state = decoder.start(model.encoder(source))
+    encoded = model.encoder(source)
+    state = decoder.start(encoded)
     live, pending = Beams.empty(len(source), device), results
-    guarded = [GuardedBeams(guard, options.beam) for guard in guards]
+    guarded = [GuardedBeams(own, options.beam) for own in checks]
+    trail = Trail(encoded["source"], decoder.evidence_keys(state), model.source_lead)
+    del encoded
     last = torch.full((len(source), 1), EOS, device=device)  # fairseq starts with the end token
     while True:
         if should_stop():
@@ -149,8 +156,8 @@ def search(
         for row, beams in enumerate(guarded):
             if beams.stuck_at and not pending[row].hypotheses:  # within a name, at the limit
                 pending[row].add(_without_unsure(live.hypothesis(row, 0), beams.stuck_at.unsure))
-        candidates = extend(live, output, extensions)
-        collect(output, decoder.size, extensions, candidates, pending)
+        candidates = extend(live, trail.add(output), extensions)
+        collect(output, decoder.size, extensions, candidates, pending, guarded)
         del output  # so that the next logits can take its memory
 
         ends = extensions.tokens == EOS
@@ -163,7 +170,10 @@ def search(
                     "no summary is long enough without a repeat; lower the minimum length, or "
                     "raise no-repeat-ngram-size"
                 )
-            return [result.hypotheses for result in results]
+            return [
+                [replace(found, trail=trail, document=row) for found in result.hypotheses]
+                for row, result in enumerate(results)
+            ]
         kept = torch.tensor(rows, device=device)
         guarded = [guarded[row] for row in rows] if guarded else []
         chosen = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]

@@ -6,6 +6,7 @@ from itertools import chain
 from math import ceil
 from queue import SimpleQueue
 from threading import Event
+from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
@@ -13,8 +14,8 @@ from torch.nn.utils.rnn import pad_sequence
 from ..networks import Network
 from ..options import SearchOptions
 from ..text.codec import PAD
-from ..text.faithful import Guard
 from .beams import Hypothesis
+from .candidates import Checks
 from .search import SearchStoppedError, search
 
 # A batch holds at most this many source tokens x model width, which bounds its keys and values.
@@ -52,10 +53,15 @@ def search_all(
     replicas: Sequence[Network],
     sources: Sequence[list[int]],
     options: SearchOptions,
-    guards: Sequence[Guard] = (),
+    checks: Sequence[Checks] = (),
     should_stop: Callable[[], bool] = bool,
-) -> list[list[Hypothesis]]:
-    """`replicas` holds the model once for each device."""
+    finish: Callable[[int, list[Hypothesis]], Any] = lambda _, found: found,
+) -> list[Any]:
+    """`replicas` holds the model once for each device.
+
+    `finish` makes a source's result from its index and hypotheses, as soon as its batch is done.
+    That frees the batch's `Trail`, which is large.
+    """
     table, cores = replicas[0].decoder.embed_tokens.weight, torch.get_num_threads()
     on_cpu = table.device.type == "cpu"
     if on_cpu and len(replicas) == 1:
@@ -79,15 +85,15 @@ def search_all(
     def is_unwanted() -> bool:
         return abandoned.is_set() or should_stop()
 
-    def run(batch: list[int]) -> list[list[Hypothesis]]:
+    def run(batch: list[int]) -> list[Any]:
         if is_unwanted():
             raise SearchStoppedError
         model = idle.get()
         try:
             ids = pad_sequence([torch.tensor(sources[index]) for index in batch], True, PAD)
             ids = ids.to(model.decoder.embed_tokens.weight.device)
-            own_guards = [guards[index] for index in batch if guards]
-            return search(model, ids, options, own_guards, is_unwanted)
+            own = [checks[index] for index in batch if checks]
+            return list(map(finish, batch, search(model, ids, options, own, is_unwanted)))
         finally:
             idle.put(model)
 

@@ -62,6 +62,10 @@ class PointerDecoder(nn.Module):
         """A state with one beam for each document, before any target token."""
         raise NotImplementedError
 
+    def evidence_keys(self, state: Any) -> list[Tensor]:
+        """For each document, the keys [h, S, D / H] that go with `PointerOutput.queries`."""
+        return []
+
     def step(self, tokens: Tensor, state: Any) -> PointerOutput:
         """Read `tokens` [R, T] into `state` and predict after each, as [B, K * T, ...]."""
         raise NotImplementedError
@@ -74,6 +78,7 @@ class Network(nn.Module):
     Settings: ClassVar[Any]
     settings: Any
     width: int  # of its typical matrix, which decides batch sizes and the automatic precision
+    source_lead = 0  # tokens that it puts before a source by itself
     encoder: Any  # from ids [B, S], padded on either side, to `Encoded`
     decoder: PointerDecoder
 

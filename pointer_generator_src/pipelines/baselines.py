@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..options import BaselineOptions
-from ..text.endings import end_within
+from ..options import BaselineOptions, Options
+from ..text.endings import Budget, end_within, word_ends
 from ..text.sentences import different_sentences
-from ..text.summary import Summary, join_sentences, quoted_words
-from ..text.tokenizers import Span, WordTokenizer
+from ..text.summary import Passage, Summary, join_sentences, quoted_words
+from ..text.tokenizers import Span
 from ..text.words import plain_words
 from .base import Pipeline, ShouldStop, Traits
 
@@ -15,17 +15,17 @@ MAX_RANKED_SENTENCES = 3000  # the graph has an edge for each pair
 _DAMPING = 0.85
 
 
-def lead(text: str, count: int) -> tuple[list[Span], int]:
-    """The first sentences, and how many characters were considered."""
-    return different_sentences(text)[:count], len(text)
+def lead(text: str) -> tuple[list[Span], int]:
+    """The sentences, best first, and how many characters were considered."""
+    return different_sentences(text), len(text)
 
 
-def textrank(text: str, count: int) -> tuple[list[Span], int]:
-    """Like `lead`, for the most central sentences (Mihalcea and Tarau 2004, section 4)."""
+def textrank(text: str) -> tuple[list[Span], int]:
+    """Like `lead`, with the most central sentences first (Mihalcea and Tarau 2004, section 4)."""
     spans = different_sentences(text)
     read = spans[MAX_RANKED_SENTENCES - 1][1] if len(spans) > MAX_RANKED_SENTENCES else len(text)
     spans = spans[:MAX_RANKED_SENTENCES]
-    if len(spans) <= count:
+    if len(spans) <= 1:
         return spans, read
     sentences = [plain_words(text[start:end]) for start, end in spans]
     holders: dict[str, list[int]] = {}
@@ -44,8 +44,8 @@ def textrank(text: str, count: int) -> tuple[list[Span], int]:
     ranks = np.linalg.solve(
         np.eye(len(spans)) - _DAMPING * outgoing.T, np.full(len(spans), 1 - _DAMPING)
     )
-    best = np.argsort(-ranks.round(9), kind="stable")[:count]
-    return [spans[index] for index in sorted(best)], read
+    best = np.argsort(-ranks.round(9), kind="stable")
+    return [spans[index] for index in best], read
 
 
 BASELINES = {"lead": lead, "textrank": textrank}
@@ -57,27 +57,37 @@ class Baseline(Pipeline):
         self._choose = BASELINES[name]
 
     def summarize(self, texts: list[str], options: BaselineOptions, _: ShouldStop) -> list[Summary]:
-        chosen = (self._choose(text, options.sentences or USUAL_SENTENCES) for text in texts)
-        return [quote(text, *choice) for text, choice in zip(texts, chosen, strict=True)]
+        summaries = []
+        for text in texts:
+            ranked, read = self._choose(text)
+            spans, parts = quote_within(text, ranked, usual_budget(options))
+            summaries.append(join_sentences(spans, parts, read, read < len(text)))
+        return summaries
 
     def load_of(self, text: str) -> float:
         return 1  # nothing is gained by waiting for more
 
 
-def quote(document: str, spans: list[Span], read: int) -> Summary:
-    parts = [quoted_words(document[start:end]) for start, end in spans]
-    return join_sentences(spans, parts, read, read < len(document))
+def usual_budget(options: Options) -> Budget:
+    return Budget.of(options.sentences or (0 if options.words else USUAL_SENTENCES), options.words)
 
 
-def quote_opening(document: str, count: int, most_words: int | None = None) -> Summary:
-    """Lead-N in place of a model's summary, within the model's length limit."""
-    spans = lead(document, count)[0]
-    opening = document[: spans[-1][1] if spans else 0]
-    words = WordTokenizer.words(opening) if most_words is not None else []
-    if most_words is not None and len(words) > most_words:
-        end, cut = end_within(opening, words[most_words][0])
-        if cut:
-            part = quoted_words(opening[:end]).with_cut()
-            return join_sentences([(0, end)], [part], len(document))
-        spans = [span for span in spans if span[1] <= end]
-    return quote(document, spans, len(document))
+def quote_within(
+    document: str, ranked: list[Span], budget: Budget
+) -> tuple[list[Span], list[Passage]]:
+    """The first of `ranked` that fit the budget, in the document's order, and a quote of each."""
+    spans: list[Span] = []
+    for span in ranked:
+        sentence = document[slice(*span)]
+        left = budget.after(sentence, 1)
+        if left.most_words < 0 and not spans:
+            end = end_within(
+                sentence, word_ends(sentence)[max(0, int(budget.most_words) - 1)]
+            ).offset
+            return [(span[0], span[0] + end)], [quoted_words(sentence[:end]).with_cut()]
+        if budget.is_spent or left.most_words < 0:
+            break
+        spans.append(span)
+        budget = left
+    spans.sort()
+    return spans, [quoted_words(document[start:end]) for start, end in spans]

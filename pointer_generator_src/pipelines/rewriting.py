@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import islice
+from math import ceil
 
 import torch
 
@@ -11,14 +12,16 @@ from ..networks.linear import pack_
 from ..networks.rewriter.reading import pack_documents
 from ..options import RewriteOptions
 from ..storage.model_folder import ModelFolder
+from ..text.endings import Budget
 from ..text.sentences import split_sentences
-from ..text.summary import Summary, join_sentences
+from ..text.summary import Passage, Summary, join_sentences
 from ..text.tokenizers import Span
 from .base import ShouldStop
-from .baselines import quote
-from .writing import WritingPipeline
+from .baselines import quote_within
+from .writing import Job, WritingPipeline
 
 _BATCH_SENTENCES, _BATCH_DOCUMENTS = 2048, 64
+_FEWEST_SENTENCE_WORDS = 8  # for how many to extract to fill a number of words
 
 
 class ExtractAndRewrite(WritingPipeline):
@@ -46,26 +49,43 @@ class ExtractAndRewrite(WritingPipeline):
 
     def write(self, texts: list[str], options: RewriteOptions, stop: ShouldStop) -> list[Summary]:
         """The chosen sentences of all documents are searched side by side."""
-        documents = list(zip(texts, self._extract(texts, options.sentences), strict=True))
+        count = options.sentences or ceil(options.words / _FEWEST_SENTENCE_WORDS)
+        documents = list(zip(texts, self._extract(texts, count), strict=True))
+        budget = Budget.of(0, options.words)
         if not options.rewrite:
-            return [quote(text, spans, len(text)) for text, spans in documents]
+            return [_quoted(text, spans, budget) for text, spans in documents]
         jobs = [
-            (text, self.codec.encode(text[start:end]))
+            Job(text, text[start:end], self.codec.encode(text[start:end]), budget)
             for text, spans in documents
             for start, end in spans
         ]
-        found = self.search(
-            jobs, replace(options, nbest=options.beam if options.rerank else 1), stop
-        )
-        results = ((source, beams) for (_, source), beams in zip(jobs, found, strict=True))
+        options = replace(options, nbest=options.beam if options.rerank else 1)
+        results = iter(self.search(jobs, options, stop, lambda *both: both))
 
         summaries = []
         for text, spans in documents:
             own = list(islice(results, len(spans)))
-            best = choose_rewrites(own, self.codec) if options.rerank else [b[0] for _, b in own]
-            parts = [
-                self.passage(text[start:end], source, beam)
-                for (start, end), (source, _), beam in zip(spans, own, best, strict=True)
-            ]
-            summaries.append(join_sentences(spans, parts, len(text)))
+            best = [beams[0] for _, beams in own]
+            if options.rerank:
+                best = choose_rewrites([(job.source, beams) for job, beams in own], self.codec)
+            parts = [self.passage(job, beam)[0] for (job, _), beam in zip(own, best, strict=True)]
+            summaries.append(_joined(text, spans, parts, budget))
         return summaries
+
+
+def _quoted(text: str, spans: list[Span], budget: Budget) -> Summary:
+    """Each sentence is quoted by itself, so that they stay in the order of their choice."""
+    parts = [quote_within(text, [span], budget)[1][0] for span in spans]
+    return _joined(text, spans, parts, budget)
+
+
+def _joined(text: str, spans: list[Span], parts: list[Passage], budget: Budget) -> Summary:
+    """As many of `parts` as fit. The first is within the budget already."""
+    kept: list[Passage] = []
+    for part in parts:
+        left = budget.after(part.text, 1)
+        if kept and (budget.is_spent or left.most_words < 0):
+            break
+        kept.append(part)
+        budget = left
+    return join_sentences(spans[: len(kept)], kept, len(text))

@@ -2,29 +2,45 @@
 
 import copy
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from ..decoding.beams import Hypothesis
-from ..decoding.lengths import end_well
+from ..decoding.candidates import Checks
+from ..decoding.lengths import LengthRule, end_well
 from ..decoding.precision import set_precision_
 from ..decoding.workers import search_all
 from ..options import SearchOptions
 from ..storage.model_folder import ModelFolder
-from ..text.codec import Codec, Source
+from ..text.codec import Source
+from ..text.endings import Budget
 from ..text.errors import InputError
+from ..text.evidence import Gaze, SourceText
 from ..text.faithful import Guard, Rules
 from ..text.foreign import LanguageCheck
-from ..text.summary import Passage, Summary, TracedToken, trace_words, untraced_words
+from ..text.summary import Passage, Summary, TracedToken, join_sentences, trace_words
+from ..text.tokenizers import Span
+from ..text.units import sentence_spans
 from .base import Pipeline, ShouldStop, Traits
-from .baselines import USUAL_SENTENCES, quote_opening
+from .baselines import lead, quote_within, usual_budget
+from .tracing import read_along, token_ends
 
 _FULL_LOAD = {"cpu": 8e12, "cuda": 8e14}  # tokens read and written, times the weights
 _TOKEN_CHARACTERS = 4
 _DOCUMENTS_PER_DEVICE = 32  # fewer do not repay copying the model to another GPU
+_REST_OF_A_SENTENCE = 500  # characters past what a model read, in which its last sentence may end
+
+
+class Job(NamedTuple):
+    document: str  # faithful mode allows its names and numbers
+    text: str  # the part of it to summarize
+    source: Source  # as much of that as the model reads
+    budget: Budget = Budget()
 
 
 def choose_devices(names: str | None) -> list[torch.device]:
@@ -41,14 +57,13 @@ class WritingPipeline(Pipeline):
         self.model, self.options = folder.model.to(devices[0]), folder.search
         self.identity, self._conventions = folder.identity, folder.conventions
         self._replicas, self._spare_devices = [self.model], devices[1:]
-        reads = self.model.settings.max_source_positions - 1
-        self.codec = Codec(folder.tokenizer, folder.symbols, reads)
+        self.codec = folder.codec
         self._languages = LanguageCheck(self.codec, folder.conventions.languages)
         self.traits = Traits(
             self.model.family,
             sum(weight.numel() for weight in self.model.parameters()),
             folder.tokenizer.kind,
-            reads,
+            self.codec.max_tokens,
             self.model.has_pointer,
             set_precision_(self.model, precision),
             devices[0].type,
@@ -76,35 +91,76 @@ class WritingPipeline(Pipeline):
     def _rules(self) -> Rules:
         return Rules(self.codec)
 
+    def is_ordinary(self, word: str) -> bool:
+        return self._rules.is_ordinary(word, True)
+
+    def gazes(
+        self, source: SourceText, summary: str, spans: list[Span], should_stop: ShouldStop
+    ) -> list[Gaze | None]:
+        if self._languages.objection(source.text):
+            return [None] * len(spans)
+        return read_along(self.model, self.codec, source, summary, spans, should_stop)
+
     def search(
-        self, jobs: list[tuple[str, Source]], options: SearchOptions, should_stop: ShouldStop
-    ) -> list[list[Hypothesis]]:
-        """A job is a document, and as much of it as the model is to read."""
+        self,
+        jobs: list[Job],
+        options: SearchOptions,
+        should_stop: ShouldStop,
+        finish: Callable[[Job, list[Hypothesis]], Any],
+    ) -> list[Any]:
+        """What `finish` makes of each job's hypotheses."""
         while self._spare_devices and len(jobs) > _DOCUMENTS_PER_DEVICE * len(self._replicas):
             self._replicas.append(copy.deepcopy(self.model).to(self._spare_devices.pop(0)))
-        guards = [Guard(self._rules, *job) for job in jobs if options.faithful]
-        ids = [source.ids for _, source in jobs]
-        found = search_all(self._replicas, ids, options, guards, should_stop)
-        return [end_well(own, job[1], self.codec) for own, job in zip(found, jobs, strict=True)]
-
-    def passage(self, text: str, source: Source, best: Hypothesis) -> Passage:
-        """The text of a hypothesis, with each word traced to the `text` of its source."""
-        tokenizer, tokens = self.codec.tokenizer, self.codec.restore(best.tokens, source)
-        spans = tokenizer.locate(text, source.tokens)
-        traced = [
-            TracedToken(token, copied, spans[position])
-            for token, copied, position in zip(tokens, best.copied, best.positions, strict=True)
-            if token is not None
+        checks = [
+            Checks(
+                Guard(self._rules, job.document, job.source) if options.faithful else None,
+                LengthRule(job.budget, job.source, self.codec) if job.budget != Budget() else None,
+            )
+            for job in jobs
         ]
+
+        def finish_one(index: int, found: list[Hypothesis]) -> Any:
+            return finish(jobs[index], end_well(found, jobs[index].source, self.codec))
+
+        ids, checks = [job.source.ids for job in jobs], checks if any(map(any, checks)) else []
+        return search_all(self._replicas, ids, options, checks, should_stop, finish_one)
+
+    def passage(self, job: Job, best: Hypothesis) -> tuple[Passage, int]:
+        """The text of a hypothesis with its sources, and how far the job's text was read."""
+        assert best.trail is not None
+        tokenizer, restored = self.codec.tokenizer, self.codec.restore(best.tokens, job.source)
+        steps = [step for step, token in enumerate(restored) if token is not None]
+        tokens = [token for token in restored if token is not None]
+        spans = tokenizer.locate(job.text, job.source.tokens)
+        read = spans[-1][1] if job.source.truncated else len(job.text)
+
+        plain = tokenizer.join(tokens)
+        text = self._conventions.restyle(plain)
+        looks = best.trail.attention(best.document, [best.rows[step] for step in steps])
+        ends = token_ends(tokenizer, plain, tokens), np.array([end for _, end in spans])
+        gaze = Gaze(*ends, *(x.cpu().numpy() for x in looks))
+        source = SourceText(job.text[: read + _REST_OF_A_SENTENCE], self.is_ordinary)
+        # In Title Case, the capitals that the model itself wrote tell which words are names.
+        evidence = [source.evidence(plain, span, gaze) for span in sentence_spans(text)]
+
         if self.model.has_pointer:
-            passage = trace_words(tokenizer, text, traced)
+            copies = best.trail.copies(
+                best.document, best.rows, best.tokens, best.log_probabilities
+            )
+            traced = [
+                TracedToken(token, copies[0][step], spans[min(copies[1][step], len(spans) - 1)])
+                for step, token in zip(steps, tokens, strict=True)
+            ]
+            words = trace_words(tokenizer, job.text, traced).words
         else:
-            passage = untraced_words(tokenizer, [entry.token for entry in traced])
-        passage = passage.respelt(self._conventions.restyle(passage.text))
-        return passage.with_cut() if best.cut else passage
+            words = [word for each in evidence for word in source.words(plain, each, gaze)]
+        passage = Passage(plain, words, evidence).respelt(text)
+        return passage.with_cut() if best.cut else passage, read
 
 
 def _quote_instead(text: str, reason: str, options: SearchOptions) -> Summary:
-    count = getattr(options, "sentences", 0) or USUAL_SENTENCES
-    summary = quote_opening(text, count, options.max_length)
+    budget = usual_budget(options)
+    if options.is_one_search or not (options.sentences or options.words):
+        budget = budget._replace(most_words=min(budget.most_words, options.max_length))
+    summary = join_sentences(*quote_within(text, lead(text)[0], budget), len(text))
     return replace(summary, warnings=[f"{reason}, so its opening is quoted"])

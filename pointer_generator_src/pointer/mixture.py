@@ -23,6 +23,7 @@ class PointerOutput:
     attention: Tensor  # [B, T, S], zero on padding
     gate: Tensor  # [B, T, 1], the logit of g
     source: Tensor  # [B, S], padded on the right, so that column N is source position N
+    queries: Tensor | None = None  # [B, T, h, D / H], of any heads that find source sentences
 
 
 def force_gate(gate: Tensor, forced: float | None) -> Tensor:

@@ -17,6 +17,7 @@ from torch.overrides import TorchFunctionMode
 from ..networks import FAMILIES, Network
 from ..networks.rewriter.extractor import ExtractorSettings, SentenceExtractor
 from ..options import RewriteOptions, SearchOptions
+from ..text.codec import Codec
 from ..text.conventions import Conventions
 from ..text.declaring import declared
 from ..text.errors import InputError
@@ -24,6 +25,7 @@ from ..text.markers import SPECIAL_SYMBOLS
 from ..text.outputs import output_folder
 from ..text.saved import load_tokenizer
 from ..text.tokenizers import Tokenizer
+from .probe import find_evidence_heads_
 
 FORMAT_VERSION = 3
 SETTINGS, WEIGHTS, DICTIONARY = "settings.json", "model.safetensors", "dict.txt"
@@ -45,6 +47,10 @@ class ModelFolder:
     def symbols(self) -> list[str]:
         lines = self.dictionary.split("\n")[:-1]
         return [*SPECIAL_SYMBOLS, *(line.rpartition(" ")[0] for line in lines)]
+
+    @property
+    def codec(self) -> Codec:
+        return Codec(self.tokenizer, self.symbols, self.model.settings.max_source_positions - 1)
 
     def save(self, path: Path, overwrite: bool = False) -> None:
         if path.is_file() or (path.is_dir() and any(path.iterdir()) and not is_model_folder(path)):
@@ -111,6 +117,8 @@ class ModelFolder:
         search = (RewriteOptions if extractor else SearchOptions)(stopping=stopping)
         search = search.with_choices(**settings["search"]).as_defaults()
         folder = cls(model, dictionary, load_tokenizer(path), search, extractor)
+        if not model.has_pointer and model.source_lead and not model.settings.evidence_heads:
+            find_evidence_heads_(model, folder.codec)  # a BART that release 0.2 imported
         conventions = Conventions(**settings["conventions"])
         return replace(folder, conventions=conventions, identity=_digest(path / SETTINGS))
 

@@ -17,6 +17,7 @@ from ..text.codec import BOS, EOS, PAD
 from ..text.errors import InputError, require_extra, warn
 from ..text.markers import SPECIAL_SYMBOLS
 from .model_folder import ModelFolder, holding
+from .probe import find_evidence_heads_
 
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _SHARD_LIST = ".index.json"
@@ -121,7 +122,9 @@ def _import(files: _Files) -> ModelFolder:
     bart.put_head_first(weights, layer, head, settings.decoder.attention_heads)
     model = holding(weights, TransformerNetwork, replace(settings, alignment_layer=layer), size)
     search = _search_options(generation, starts_with_bos)
-    return ModelFolder(model, _dictionary(tokenizer, size), tokenizer, search)
+    folder = ModelFolder(model, _dictionary(tokenizer, size), tokenizer, search)
+    find_evidence_heads_(model, folder.codec)
+    return folder
 
 
 def _read_weights(files: _Files) -> dict[str, Tensor]:
@@ -184,5 +187,6 @@ def _search_options(generation: dict[str, Any], starts_with_bos: bool) -> Search
         max_length=longest - before - 1,
         length_penalty=generation.get("length_penalty", 1.0),
         no_repeat_ngram_size=generation.get("no_repeat_ngram_size", 0),
+        faithful=True,
         stopping=_STOPPING[generation.get("early_stopping", False)],
     )

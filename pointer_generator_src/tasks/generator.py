@@ -51,7 +51,7 @@ class Generator:
             return self.stock.generate(models, sample, **extras)
         rows = sample["net_input"]["src_tokens"].tolist()
         sources = [[index for index in row if index != PAD] for row in rows]
-        found = search_all([models[0].network], sources, self.options, sample.get("guards", ()))
+        found = search_all([models[0].network], sources, self.options, sample.get("checks", ()))
         return [list(map(as_fairseq, hypotheses)) for hypotheses in found]
 
 
@@ -72,8 +72,7 @@ def from_fairseq(found: dict[str, Any], limit: float) -> Hypothesis:
         return found["ours"]
     tokens, scores = found["tokens"].tolist(), found["positional_scores"].tolist()
     stopped = len(tokens) > limit and scores[-1] < math.log(0.5)
-    no_notes = [0] * len(tokens)
-    hypothesis = Hypothesis(float(found["score"]), tokens, scores, [0.0] * len(tokens), no_notes)
+    hypothesis = Hypothesis(float(found["score"]), tokens, scores, rows=[])
     return replace(hypothesis, following=UNK, stopped=True) if stopped else hypothesis
 
 

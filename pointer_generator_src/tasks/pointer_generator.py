@@ -16,6 +16,8 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from sacrebleu.metrics import BLEU
 from torch import Tensor
 
+from ..decoding.candidates import Checks
+from ..decoding.lengths import LengthRule
 from ..decoding.precision import set_precision_
 from ..evaluation.bleu import bleu_for
 from ..models.dictionary import require_joined
@@ -23,6 +25,7 @@ from ..models.family import PointerModel
 from ..options import TASK_OPTIONS
 from ..text.codec import EOS, PAD, UNK, Codec, Source
 from ..text.conventions import Conventions
+from ..text.endings import Budget
 from ..text.errors import InputError, flag, warn
 from ..text.faithful import Guard, Rules
 from ..text.files import read_lines, zip_lines
@@ -162,10 +165,10 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         if constraints is not None:
             constraints = self._mark_constraints(constraints, sources)
         batch = {**sample, "net_input": inputs}
-        if self.cfg.faithful:
+        if self.cfg.faithful or self.cfg.sentences or self.cfg.words:
             if not isinstance(generator, Generator) or prefix_tokens is not None:
-                raise InputError("--faithful needs plain beam search with one model and no prefix")
-            batch["guards"] = [Guard.from_tokens(self._rules, source) for source in sources]
+                raise InputError("--faithful, --sentences and --words need plain beam search")
+            batch["checks"] = list(map(self._checks, sources))
         results = super().inference_step(generator, models, batch, prefix_tokens, constraints)
         # Shortening a hypothesis could take out a constraint.
         longest = (
@@ -192,6 +195,13 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
     @cached_property
     def _rules(self) -> Rules:
         return Rules(self.codec)
+
+    def _checks(self, source: Source) -> Checks:
+        cfg, budget = self.cfg, Budget.of(self.cfg.sentences, self.cfg.words)
+        return Checks(
+            Guard.from_tokens(self._rules, source) if cfg.faithful else None,
+            LengthRule(budget, source, self.codec) if cfg.sentences or cfg.words else None,
+        )
 
     def _printable(self, rows: list[list[str]], like: Tensor) -> Tensor:
         return _pad([[*self.dictionary.ids_of(tokens), EOS] for tokens in rows], like)

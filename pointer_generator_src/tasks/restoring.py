@@ -47,7 +47,7 @@ class Restorer:
     def _quote(self, source: Source) -> Found:
         ids = [*self.dictionary.ids_of(source.tokens), EOS]
         zeros = [0.0] * len(ids)
-        return {**as_fairseq(Hypothesis(0.0, ids, zeros, zeros, [])), "alignment": []}
+        return {**as_fairseq(Hypothesis(0.0, ids, zeros, rows=[])), "alignment": []}
 
     def _ids(self, hypothesis: Hypothesis, source: Source) -> list[int]:
         tokenizer, ids_of = self.codec.tokenizer, self.dictionary.ids_of

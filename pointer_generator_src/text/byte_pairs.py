@@ -8,7 +8,6 @@ from pathlib import Path
 from .errors import require_extra
 from .markers import SPECIAL_SYMBOLS, split_words
 from .tokenizers import Span, Tokenizer, WordTokenizer
-from .units import BLOCK_BREAK
 
 FILE = "byte-pairs.json"
 
@@ -35,8 +34,9 @@ class BytePairTokenizer(Tokenizer):
     def __init__(self, pairs: str, verbatim: bool) -> None:
         """`pairs` is the JSON of a byte-level tokenizer of the `tokenizers` library.
 
-        With `verbatim`, the model sees the text's own spacing, as it does in transformers.
-        Otherwise one space precedes every word, so that a word can be copied to or from the start.
+        A model sees single spaces: after a line end, it would write two words as one. With
+        `verbatim` the first word has no space before it, as in transformers. Otherwise it has one,
+        so that a word can be copied to or from the start.
         """
         with require_extra("hub"):
             import tokenizers
@@ -69,12 +69,8 @@ class BytePairTokenizer(Tokenizer):
         return [self._added.get(ids[token], token) for token in sorted(ids, key=ids.__getitem__)]
 
     def split(self, text: str, limit: int | None = None) -> list[str]:
-        if not self.verbatim:
-            text = "".join(" " + word for word in split_words(text, limit))
-        elif limit is not None and (rest := text.split(maxsplit=limit)[limit:]):
-            text = text[: -len(rest[0])]
-        if self.verbatim:
-            text = text.strip().replace(BLOCK_BREAK, " ")
+        text = " ".join(split_words(text, limit))
+        text = text if self.verbatim or not text else " " + text
         found = self._library.encode(text)
         return list(map(self._added.get, found.ids[:limit], found.tokens))
 

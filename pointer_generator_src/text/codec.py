@@ -20,6 +20,7 @@ class Source:
     ids: list[int]  # one for each token, then the end token
     truncated: bool
 
+    @cached_property
     def copies(self) -> dict[int, str]:
         """The token that each id stands for in this document."""
         pairs = zip(self.ids, self.tokens, strict=False)
@@ -66,7 +67,7 @@ class Codec:
 
     def restore(self, ids: Sequence[int], source: Source) -> list[str | None]:
         """The token for each id, or None for an id that stands for no text."""
-        copied = source.copies()
+        copied = source.copies
         return [None if index < UNK else copied.get(index, self.symbols[index]) for index in ids]
 
     def decode(self, ids: Sequence[int], source: Source) -> str:

@@ -1,5 +1,6 @@
-"""Where a summary ends when a length limit stops it."""
+"""How long a summary may be, and where it ends when a limit stops it."""
 
+import math
 from typing import NamedTuple
 
 import regex
@@ -9,6 +10,39 @@ from .units import sentence_spans
 
 CUT_MARK = "…"
 _WORD = regex.compile(rf"[^\s{UNSPACED}]+|\S\p{{M}}*")  # with the punctuation that touches it
+
+
+_WORD_MARGIN = 0.1  # "about N words" is within this share of N
+
+
+def word_ends(text: str) -> list[int]:
+    """Words as a length counts them. In a script without spaces, each character is one."""
+    return [word.end() for word in _WORD.finditer(text)]
+
+
+class Budget(NamedTuple):
+    """What is left of the length that a user asked for."""
+
+    sentences: float = math.inf
+    enough_words: float = math.inf  # no sentence starts after so many
+    most_words: float = math.inf
+
+    @classmethod
+    def of(cls, sentences: int, words: int) -> "Budget":
+        """A zero sets no limit."""
+        words_wanted = words or math.inf
+        enough, most = words_wanted * (1 - _WORD_MARGIN), words_wanted * (1 + _WORD_MARGIN)
+        return cls(sentences or math.inf, enough, most)
+
+    def after(self, text: str, sentences: int) -> "Budget":
+        words = len(word_ends(text)) if self.most_words < math.inf else 0
+        return Budget(
+            self.sentences - sentences, self.enough_words - words, self.most_words - words
+        )
+
+    @property
+    def is_spent(self) -> bool:
+        return self.sentences <= 0 or self.enough_words <= 0
 
 
 class Ending(NamedTuple):
@@ -25,12 +59,12 @@ def end_within(text: str, limit: int) -> Ending:
     sentence_ends = [end for _, end in sentence_spans(text) if end <= limit]
     if sentence_ends:
         return Ending(sentence_ends[-1], cut=False)
-    word_ends = [
+    cuts = [
         word.end()
         for word in _WORD.finditer(text, 0, limit + 1)
         if word.end() <= limit and not _is_number(word[0])
     ]
-    return Ending(word_ends[-1] if word_ends else 0, cut=True)
+    return Ending(cuts[-1] if cuts else 0, cut=True)
 
 
 def _is_number(word: str) -> bool:

@@ -89,7 +89,7 @@ class Guard:
 
     def __init__(self, rules: Rules, document: str, source: Source) -> None:
         self.rules, self._holdings = rules, Holdings(document)
-        self._symbols, self._copies = rules.codec.symbols, source.copies()
+        self._symbols, self._copies = rules.codec.symbols, source.copies
         self._has_case = not document.isupper()
 
     @classmethod

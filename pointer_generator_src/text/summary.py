@@ -4,7 +4,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .endings import CUT_MARK
 from .tokenizers import Span, Tokenizer, WordTokenizer, joins_unmarked
@@ -15,7 +15,20 @@ class Word:
     text: str
     span: Span  # character offsets in the summary
     copied: float | None  # the share of its probability that came from copying; None if no pointer
-    source: Span | None  # offsets in the document of the place it was most likely copied from
+    source: Span | None  # offsets in the document of the place that it came from
+
+
+@dataclass(frozen=True)
+class SourceSentence:
+    span: Span  # in the document
+    score: float  # from 0 to 1
+
+
+@dataclass(frozen=True)
+class Evidence:
+    span: Span  # of one sentence of the summary
+    sources: list[SourceSentence]  # best first
+    supported: bool  # whether they hold its names, its numbers and most of its other words
 
 
 @dataclass(frozen=True)
@@ -27,9 +40,25 @@ class Summary:
     sentences: list[Span] = field(default_factory=list, repr=False)  # those extracted, if any
     cut: bool = field(default=False, repr=False)  # a length limit ended it inside a sentence
     warnings: list[str] = field(default_factory=list, repr=False)
+    evidence: list[Evidence] = field(default_factory=list, repr=False)  # for each sentence
 
     def __str__(self) -> str:
         return self.summary
+
+    def as_dict(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        return json.loads(as_json(self))
+
+    @property
+    def unsupported(self) -> list[str]:
+        return [self.summary[slice(*each.span)] for each in self.evidence if not each.supported]
+
+
+@dataclass(frozen=True)
+class Trace(Summary):
+    """The sources of a summary that anyone wrote."""
+
+    missing: list[str] = field(default_factory=list)  # names and numbers that the document lacks
 
 
 def as_json(results: object) -> str:
@@ -42,21 +71,29 @@ class Passage(NamedTuple):
 
     text: str
     words: list[Word]
+    evidence: Sequence[Evidence] = ()
     cut: bool = False
+
+    def ending_with(self, mark: str) -> "Passage":
+        """With a punctuation mark added to its last sentence."""
+        span = (len(self.text), len(self.text) + len(mark))
+        is_traced = all(word.copied is not None for word in self.words)
+        word = Word(mark, span, 0.0 if is_traced and self.words else None, None)
+        last = [replace(each, span=(each.span[0], span[1])) for each in self.evidence[-1:]]
+        return Passage(
+            self.text + mark, [*self.words, word], [*self.evidence[:-1], *last], self.cut
+        )
 
     def with_cut(self) -> "Passage":
         """With the mark that shows a reader that it stops short."""
-        span = (len(self.text), len(self.text) + len(CUT_MARK))
-        is_traced = all(word.copied is not None for word in self.words)
-        mark = Word(CUT_MARK, span, 0.0 if is_traced and self.words else None, None)
-        return Passage(self.text + CUT_MARK, [*self.words, mark], cut=True)
+        return self.ending_with(CUT_MARK)._replace(cut=True)
 
     def respelt(self, text: str) -> "Passage":
         """`text` differs from its own only in the case of letters."""
         if text == self.text:
             return self
         words = [replace(word, text=text[slice(*word.span)]) for word in self.words]
-        return Passage(text, words, self.cut)
+        return self._replace(text=text, words=words)
 
 
 class TracedToken(NamedTuple):
@@ -86,13 +123,6 @@ def trace_words(tokenizer: Tokenizer, document: str, traced: Sequence[TracedToke
     return Passage(text, words)
 
 
-def untraced_words(tokenizer: Tokenizer, tokens: Sequence[str]) -> Passage:
-    """Like `trace_words`, for a model that has no pointer."""
-    text = tokenizer.join(tokens)
-    words = [Word(text[slice(*span)], span, None, None) for span in tokenizer.words(text)]
-    return Passage(text, words)
-
-
 def quoted_words(sentence: str) -> Passage:
     """Like `trace_words`, for text that is copied as it stands."""
     text, words, previous = "", [], 0
@@ -101,19 +131,40 @@ def quoted_words(sentence: str) -> Passage:
         word, previous = sentence[start:end], end
         words.append(Word(word, (len(text), len(text) + len(word)), 1.0, (start, end)))
         text += word
-    return Passage(text, words)
+    source = SourceSentence((0, len(sentence)), 1.0)
+    return Passage(text, words, [Evidence((0, len(text)), [source], True)] if text else [])
+
+
+def _moved(span: Span, by: int) -> Span:
+    return span[0] + by, span[1] + by
+
+
+def join_passages(
+    parts: Sequence[Passage], offsets: Sequence[int], read: int, truncated: bool
+) -> Summary:
+    """Each of `parts` is traced to a text that starts at its offset in the document."""
+    text, words, evidence = "", [], []
+    for offset, part in zip(offsets, parts, strict=True):
+        text += " " if text and part.text and not joins_unmarked(text, part.text) else ""
+        if not text and not offset:  # nothing moves
+            words, evidence = [*part.words], [*part.evidence]
+        else:
+            for word in part.words:
+                source = word.source and _moved(word.source, offset)
+                words.append(Word(word.text, _moved(word.span, len(text)), word.copied, source))
+            for each in part.evidence:
+                sources = [
+                    SourceSentence(_moved(one.span, offset), one.score) for one in each.sources
+                ]
+                evidence.append(Evidence(_moved(each.span, len(text)), sources, each.supported))
+        text += part.text
+    cut = any(part.cut for part in parts)
+    return Summary(text, truncated, read, words, cut=cut, evidence=evidence)
 
 
 def join_sentences(
     spans: list[Span], parts: Sequence[Passage], read: int, truncated: bool = False
 ) -> Summary:
-    """Each of `parts` was written from the sentence at its span, and traced to that sentence."""
-    text, words = "", []
-    for (offset, _), (part, own, _) in zip(spans, parts, strict=True):
-        text += " " if text and part and not joins_unmarked(text, part) else ""
-        for word in own:
-            span = (len(text) + word.span[0], len(text) + word.span[1])
-            source = word.source and (offset + word.source[0], offset + word.source[1])
-            words.append(Word(word.text, span, word.copied, source))
-        text += part
-    return Summary(text, truncated, read, words, spans, cut=any(part.cut for part in parts))
+    """Each of `parts` was written from the sentence at its span."""
+    summary = join_passages(parts, [start for start, _ in spans], read, truncated)
+    return replace(summary, sentences=spans)

@@ -163,14 +163,20 @@ def capitalizes_every_word(text: str) -> bool:
     return text.isupper() or (len(long_words) >= 3 and all(w[0].isupper() for w in long_words))
 
 
-def find_facts(text: str, is_ordinary: Callable[[str], bool], styled: bool = False) -> list[Fact]:
+def find_facts(
+    text: str,
+    is_ordinary: Callable[[str], bool],
+    styled: bool = False,
+    is_one_sentence: bool = False,
+) -> list[Fact]:
     """A capital makes a word a name, unless the word is ordinary and its place explains it.
 
     That place is the start of a sentence, or anywhere in a text that is `styled` or that
     capitalizes every word. `is_ordinary` gets the word in lower case.
     """
     styled = styled or capitalizes_every_word(text)
-    first_words = (WORD.search(text, *span) for span in sentence_spans(text))
+    spans = [(0, len(text))] if is_one_sentence else sentence_spans(text)
+    first_words = (WORD.search(text, *span) for span in spans)
     openings = {word.start() for word in first_words if word}
     return [
         fact

@@ -10,11 +10,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from ..options import USER_OPTIONS
+from ..options import USER_OPTIONS, Options
 from ..pipelines.base import Pipeline
-from ..summarizer import check_text
+from ..summarizer import check_summary, check_text
 from ..text.errors import InputError
-from ..text.summary import Summary, as_json
+from ..text.summary import Summary, Trace, as_json
 from . import schema
 from .batching import Batcher, QueueFullError
 from .gate import Bodies, Gate, busy, problem
@@ -41,12 +41,14 @@ def describe(pipeline: Pipeline, name: str) -> schema.Model:
     return schema.Model(name=name, search=search, controls=controls, **vars(pipeline.traits))
 
 
-def _explain(error: RequestValidationError) -> str:
+def _explain(request: Request, error: RequestValidationError) -> str:
     """FastAPI's own answer would quote the texts, and list each form that the body could have."""
     first = error.errors()[0]
     if first["type"] == "json_invalid":
         reason = first["ctx"]["error"].removesuffix(" at")
         return f"the body is not valid JSON: {reason} at character {first['loc'][1]}"
+    if request.url.path.endswith("/trace"):
+        return 'send {"text": ..., "summary": ...} with two strings'
     if isinstance(error.body, dict) and first["loc"][2:] and first["loc"][2] != "text":
         return f"{first['loc'][2]!s:.40}: {first['msg'].lower()}; /openapi.json lists the options"
     return 'send {"text": ...} with a string or a list of strings, or a bare list of strings'
@@ -68,24 +70,15 @@ def create_app(pipeline: Pipeline, name: str, hosts: Collection[str] | None) -> 
     # FastAPI's documentation pages load their scripts from another host.
     app = FastAPI(title="pgsum", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
     app.add_middleware(Gate, hosts=hosts, bodies=bodies)
-    app.add_exception_handler(RequestValidationError, lambda _, e: problem(422, _explain(e)))
+    app.add_exception_handler(RequestValidationError, lambda *got: problem(422, _explain(*got)))
     app.add_exception_handler(InputError, lambda _, error: problem(422, str(error)))
     app.add_exception_handler(QueueFullError, lambda *_: busy())
 
-    @app.post(
-        "/api/summarize",
-        response_model=Summary | list[Summary],
-        responses={
-            status: {"model": schema.Problem, "description": text}
-            for status, text in _PROBLEMS.items()
-        },
-    )
-    async def summarize(
-        body: Annotated[schema.Request | schema.Texts, Body()], request: Request
-    ) -> Response:
-        """One text gets an object, and a list gets a list in the same order."""
-        options = {"text": body} if isinstance(body, list) else body.model_dump(exclude_none=True)
-        given = options.pop("text")
+    problems: dict[Any, Any] = {
+        status: {"model": schema.Problem, "description": text} for status, text in _PROBLEMS.items()
+    }
+
+    async def answer(given: str | list[str], options: Options | str, request: Request) -> Response:
         texts = [given] if isinstance(given, str) else given
         if len(texts) > schema.MAX_TEXTS:
             return problem(413, f"a request may have at most {schema.MAX_TEXTS:,} texts; split it")
@@ -93,20 +86,31 @@ def create_app(pipeline: Pipeline, name: str, hosts: Collection[str] | None) -> 
             if len(text) > schema.MAX_CHARACTERS:
                 limit = f"{schema.MAX_CHARACTERS:,} characters"
                 return problem(413, f"text {number} is over the limit of {limit}; split it")
-        # A mistake should not wait in the queue.
-        chosen = pipeline.options.with_choices(**options)
-        texts = [check_text(text, number) for number, text in enumerate(texts, 1)]
+        texts = [check_text(text, f"text {number}") for number, text in enumerate(texts, 1)]
 
-        answer: asyncio.Future[Any] = asyncio.wrap_future(batcher.submit(texts, chosen))
+        done: asyncio.Future[Any] = asyncio.wrap_future(batcher.submit(texts, options))
         gone = asyncio.create_task(_disconnection(request))
         with suppress(asyncio.CancelledError):  # the server has waited long enough to stop
-            await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
         gone.cancel()
-        if answer.cancel():  # if it is the client that has gone, nobody reads this
+        if done.cancel():  # if it is the client that has gone, nobody reads this
             return problem(503, "the server is stopping; send the request again later")
-        results = answer.result()
-        content = as_json(results[0] if isinstance(given, str) else results)
+        content = as_json(done.result()[0] if isinstance(given, str) else done.result())
         return Response(content, media_type="application/json")
+
+    @app.post("/api/summarize", response_model=Summary | list[Summary], responses=problems)
+    async def summarize(
+        body: Annotated[schema.Request | schema.Texts, Body()], request: Request
+    ) -> Response:
+        """One text gets an object, and a list gets a list in the same order."""
+        choices = {"text": body} if isinstance(body, list) else body.model_dump(exclude_none=True)
+        given = choices.pop("text")
+        return await answer(given, pipeline.options.with_choices(**choices), request)
+
+    @app.post("/api/trace", response_model=Trace, responses=problems)
+    async def trace(body: schema.TraceRequest, request: Request) -> Response:
+        """The sources of a summary that anyone wrote."""
+        return await answer(body.text, check_summary(body.summary), request)
 
     @app.get("/api/health")
     async def health() -> schema.Health:

@@ -6,6 +6,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 from ..options import Options
 from ..pipelines.base import Pipeline
@@ -23,7 +24,7 @@ class QueueFullError(Exception):
 @dataclass(eq=False)
 class _Job:
     texts: list[str]
-    options: Options
+    options: Options | str  # a string is a summary to trace
     future: Future[list[Summary]] = field(default_factory=Future)
     started: int = 0  # texts that have been given a turn
     results: list[Summary] = field(default_factory=list)
@@ -49,7 +50,7 @@ class Batcher:
     def _open_jobs(self) -> list[_Job]:
         return [job for job in self._jobs if not job.future.done()]
 
-    def submit(self, texts: list[str], options: Options) -> Future[list[Summary]]:
+    def submit(self, texts: list[str], options: Options | str) -> Future[list[Summary]]:
         """Cancelling the future withdraws the job, and stops a search that nobody else shares."""
         with self._changed:
             if self.waiting + len(texts) > self._capacity:
@@ -108,8 +109,10 @@ class Batcher:
         if is_unwanted():
             return
         texts = [text for job in turn for text in job.current]
+        options = turn[0].options
+        work: Any = self._pipeline.trace if isinstance(options, str) else self._pipeline.summarize
         try:
-            results = iter(self._pipeline.summarize(texts, turn[0].options, is_unwanted))
+            results = iter(work(texts, options, is_unwanted))
         except Exception as error:
             if len(turn) == 1:
                 with suppress(InvalidStateError):  # its client has left, which stopped the search

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, create_model, model_validator
 
 from ..options import USER_OPTIONS
 from ..text.declaring import Option
@@ -21,10 +21,8 @@ Texts = Annotated[list[str], Field(fail_fast=True)]
 _MOST_KEYS = 100
 
 
-class _Texts(BaseModel):
+class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
-
-    text: str | Texts = Field(description="one document, or a list of them")
 
     @model_validator(mode="before")
     @classmethod
@@ -39,10 +37,16 @@ def _field(option: Option) -> Any:
 
 Request: Any = create_model(
     "Request",
-    __base__=_Texts,
+    __base__=_Body,
     __doc__="An option that is left out, or null, keeps the model's own value.",
+    text=(str | Texts, Field(description="one document, or a list of them")),
     **{name: _field(option) for name, option in USER_OPTIONS.items()},
 )
+
+
+class TraceRequest(_Body):
+    text: str = Field(validation_alias=AliasChoices("text", "document"), description="the document")
+    summary: str
 
 
 class Problem(BaseModel):
@@ -67,7 +71,7 @@ class Model(BaseModel):
     parameters: int
     tokenizer: str
     reads_tokens: int | None = Field(description="null if it reads a whole document")
-    has_pointer: bool = Field(description="without one there is no provenance")
+    has_pointer: bool = Field(description="without one, `copied` is null")
     precision: str
     device: str
     search: dict[str, Any] = Field(description="its own value for each option")

@@ -23,6 +23,7 @@
 : "${UPDATES_PER_CHECKPOINT:=1000}"
 : "${ROUGE_SAMPLE:=24}"
 
+: "${FAITHFUL:=yes}"
 : "${BEAM:=4}"
 : "${MAX_LENGTH:=128}"
 : "${NO_REPEAT_NGRAM_SIZE:=3}"

@@ -24,5 +24,7 @@
 : "${AUTOCAST:=off}"
 : "${UPDATES_PER_CHECKPOINT:=150}"
 
+: "${FAITHFUL:=yes}"
+
 # shellcheck source=scripts/presets/rewriter.sh
 source "${scripts:?}/presets/rewriter.sh"

@@ -31,6 +31,7 @@
 : "${WEIGHT_DECAY:=0.1}"
 : "${CLIP_NORM:=1}"
 
+: "${FAITHFUL:=yes}"
 : "${BEAM:=4}"
 : "${MAX_LENGTH:=100}"
 : "${LENGTH_PENALTY:=1.5}"

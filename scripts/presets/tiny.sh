@@ -24,6 +24,7 @@
 : "${AUTOCAST:=off}" # the products are too small to repay the casts
 : "${UPDATES_PER_CHECKPOINT:=150}"
 
+: "${FAITHFUL:=yes}"
 : "${BEAM:=4}"
 : "${MAX_LENGTH:=40}"
 : "${NO_REPEAT_NGRAM_SIZE:=3}"

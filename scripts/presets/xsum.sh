@@ -72,6 +72,7 @@
 : "${RERANK:=yes}"
 
 # Search
+: "${FAITHFUL:=no}" # as in the papers; small, bart and the tiny presets have yes
 : "${BEAM:=6}"
 : "${MIN_LENGTH:=1}"
 : "${MAX_LENGTH:=60}"

@@ -75,8 +75,8 @@ def test_a_bad_row_keeps_the_finished_summaries_for_the_rerun(
     assert "other documents or settings" in refused(f"{command} --sentences 1")
 
     write_lines(tmp_path / "a.csv", [*rows, '60,"One, two."'])
-    asked, quote = [], baselines.quote
-    monkeypatch.setattr(baselines, "quote", lambda *job: asked.append(job[0]) or quote(*job))
+    asked, quote = [], baselines.quote_within
+    monkeypatch.setattr(baselines, "quote_within", lambda *job: asked.append(job[0]) or quote(*job))
     pgsum(command)
     assert asked == ["One, two."]
     assert lines_of(tmp_path / "out") == [*(f"Story {n}." for n in range(60)), "One, two."]

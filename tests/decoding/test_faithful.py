@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from pointer_generator_src import Summarizer
-from pointer_generator_src.decoding.candidates import GuardedBeams, faithful_extensions
+from pointer_generator_src.decoding.candidates import Checks, GuardedBeams, guarded_extensions
 from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.pipelines.whole import WholeDocument
 from pointer_generator_src.storage.model_folder import ModelFolder
@@ -82,13 +82,13 @@ def test_a_number_that_truncation_cut_is_not_the_documents():
 def test_lazy_checks_choose_what_a_full_mask_would(codec, seed):
     torch.manual_seed(seed)
     guard = Guard(Rules(codec), DOCUMENT, codec.encode(DOCUMENT))
-    beams, totals, size = GuardedBeams(guard, 3), torch.zeros(1, 1), len(codec.word_ids) + 4
+    beams, totals, size = GuardedBeams(Checks(guard), 3), torch.zeros(1, 1), len(codec.word_ids) + 4
     for _ in range(8):
         scores = torch.randn(1, len(beams.places), size).exp().log()
         scores[..., [PAD, EOS]] = -math.inf
         mask = [[guard.advance(place, i) is None for i in range(size)] for place in beams.places]
         masked = (scores + totals[..., None]).masked_fill(torch.tensor(mask), -math.inf)
-        parents, tokens, *_ = faithful_extensions(totals, scores.exp(), [beams], 0)
+        parents, tokens, *_ = guarded_extensions(totals, scores.exp(), [beams], 0)
         kept = len(beams.places)
         totals = masked[0, parents[:, :kept], tokens[:, :kept]]
         assert totals[0].tolist() == [t for t in masked.flatten().topk(3).values if t > -math.inf]

@@ -1,6 +1,7 @@
 """Our search against fairseq's generator."""
 
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -101,11 +102,30 @@ def test_provenance_follows_the_formula(model):
     tokens = torch.tensor([[EOS, *best.tokens[:-1]]])
     output = model.network(source, tokens)
     mixed = probabilities(output, model.network.decoder.size)[0]
+    copied, positions = best.trail.copies(0, best.rows, best.tokens, best.log_probabilities)
     for step, token in enumerate(best.tokens):
         copying = 1 - output.gate[0, step].sigmoid()
         shares = copying * output.attention[0, step] * (source[0] == token) / mixed[step, token]
-        assert best.copied[step] == pytest.approx(float(shares.sum()), abs=1e-4)
-        assert best.positions[step] == shares.argmax()
+        assert copied[step] == pytest.approx(float(shares.sum()), abs=1e-4)
+        assert positions[step] == shares.argmax()
+
+
+@torch.no_grad()
+def test_the_trail_has_the_attention_of_teacher_forcing():
+    model = building.build("--leading-bos both")
+    network = model.network
+    network.decoder.settings = replace(network.settings, evidence_heads="0:1 1:0")
+    found = search(network, source_of(model), SearchOptions(beam=3, min_length=4, max_length=7))
+    for index in (0, 2):
+        best, source = found[index][0], source_of(model, PAIRS[index : index + 1])
+        state = network.decoder.start(network.encoder(source))
+        output = network.decoder.step(torch.tensor([[EOS, *best.tokens[:-1]]]), state)
+        heads = [
+            output.queries[0, :, number] @ state.blocks[layer][0].keys[0, head].T / 4
+            for number, (layer, head) in enumerate([(0, 1), (1, 0)])
+        ]
+        expected = torch.stack(heads).softmax(-1).mean(0)[:, 1:-1], output.attention[0, :, :-1]
+        torch.testing.assert_close(best.trail.attention(best.document, best.rows), expected)
 
 
 @pytest.mark.parametrize(

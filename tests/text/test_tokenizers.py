@@ -70,7 +70,7 @@ def test_any_order_of_tokens_can_be_joined_and_traced(tokenizer, text, data):
     words = trace_words(tokenizer, text, traced).words
     assert all(word.span == word.source for word in words) or text != " ".join(text.split())
     assert all(text[slice(*word.source)] == word.text for word in words)
-    summary, words, _ = trace_words(tokenizer, text, data.draw(st.permutations(traced)))
+    summary, words, *_ = trace_words(tokenizer, text, data.draw(st.permutations(traced)))
     assert all(summary[slice(*word.span)] == word.text and word.copied == 1 for word in words)
 
 

@@ -27,7 +27,11 @@ def test_concurrent_clients_get_what_the_command_prints(server, work, tmp_path, 
         answers = list(clients.map(lambda text: ask(server.port, {"text": text})[1], texts))
     for found in (answers, ask(server.port, texts)[1], ask(server.port, {"text": texts})[1]):
         for ours, theirs in zip(found, expected, strict=True):
-            assert {**ours, "words": 0} == {**theirs, "words": 0}
+            assert {**ours, "words": 0, "evidence": 0} == {**theirs, "words": 0, "evidence": 0}
+            assert (
+                ours["evidence"][0]["sources"][0]["span"]
+                == theirs["evidence"][0]["sources"][0]["span"]
+            )
             assert ours["words"] == [
                 {**word, "copied": pytest.approx(word["copied"], abs=0.002)}
                 for word in theirs["words"]
@@ -42,6 +46,19 @@ def test_options_and_empty_input(server):
     assert [result["summary"] for result in ask(server.port, ["", FLOOD])[1]] == ["", SUMMARY]
     assert ask(server.port, []) == (200, [])
     assert schema.Request.model_fields.keys() == {"text", *USER_OPTIONS}
+
+
+def test_tracing(server):
+    body = {"text": FLOOD, "summary": "Floods hit 4,120 homes in Rokemi."}
+    status, result = ask(server.port, body, "/api/trace")
+    assert (status, result["missing"], result["evidence"][0]["supported"]) == (
+        200,
+        ["4,120"],
+        False,
+    )
+    for bad in ({"text": FLOOD}, {**body, "summary": "a" * 20_001}):
+        status, answer = ask(server.port, bad, "/api/trace")
+        assert status == 422 and "summary" in answer["detail"]
 
 
 def test_it_describes_itself(server, work):
@@ -70,7 +87,7 @@ def test_it_describes_itself(server, work):
         ({"text": "Secret", "max_length": 10**400}, JSON, 422, "max_length"),
         ({"text": "Secret", "min_length": 10**9, "max_length": 10**9}, JSON, 422, "1024"),
         ({"text": "Secret", "min_length": 9, "max_length": 3}, JSON, 422, "over max-length"),
-        ({"text": "Secret", "sentences": 2}, JSON, 422, "extract sentences"),
+        ({"text": "Secret", "rerank": True}, JSON, 422, "extract sentences"),
         ({"text": "Secret \ud800"}, JSON, 422, "half a character"),
         ('{"text": "Secret", "length_penalty": NaN}', JSON, 422, "length_penalty"),
         ('{"text": "Secret', JSON, 422, "not valid JSON"),

@@ -113,7 +113,7 @@ def test_by_keyboard_on_a_phone_with_options(page):
     page.set_viewport_size({"width": 320, "height": 640})
     page.keyboard.press("Tab")
     page.keyboard.insert_text(FLOOD)
-    for key in ("Tab", "Tab", "4", "Tab", "1", "Tab", "Space"):
+    for key in ("Tab", "Tab", "Tab", "Tab", "4", "Tab", "1", "Tab", "Space"):
         page.keyboard.press(key)
     with page.expect_request("**/summarize") as request:
         page.keyboard.press("Enter")
@@ -121,7 +121,7 @@ def test_by_keyboard_on_a_phone_with_options(page):
         "text": FLOOD,
         "max_length": 4,
         "beam": 1,
-        "faithful": True,
+        "faithful": False,
     }
     expect(page.locator(".summary")).to_have_text("Floods hit 4,210 homes…")
     expect(page.locator(".note.warning")).to_contain_text("cut the summary short")
@@ -171,3 +171,15 @@ def test_the_standalone_page(page, work, tmp_path, capsys):
     page.get_by_role("button", name="Show more").click()
     assert page.locator(".source").all_text_contents() == texts
     assert page.locator("main img, main b").count() == 0
+
+
+def test_a_traced_summary_shows_its_sources_and_what_is_unsupported(page, tmp_path):
+    (tmp_path / "a").write_text(FLOOD)
+    (tmp_path / "b").write_text("Floods came to Rokemi. Ann blamed 9 farmers.")
+    paths = [str(tmp_path / name) for name in ("a", "b", "c.html")]
+    main(["trace", paths[0], "--summary", paths[1], "--html", paths[2]])
+    page.goto((tmp_path / "c.html").as_uri())
+    page.locator(".word", has_text="Rokemi").hover()
+    expect(page.locator(".source .lit")).to_have_text("Rokemi")
+    expect(page.locator(".unsupported")).to_have_text(["Ann", "blamed", "9", "farmers", "."])
+    expect(page.locator(".note.warning").first).to_contain_text("Ann blamed 9 farmers.")

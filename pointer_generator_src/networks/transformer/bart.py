@@ -76,7 +76,7 @@ def find_aligning_head(model: Any) -> list[int]:
     state: Any = model.decoder.start(model.encoder(torch.cat([text, ends], dim=1)))
     queries: list[Tensor] = []
     hooks = [
-        layer.register_forward_hook(lambda _, __, result: queries.append(torch.cat(result[1])))
+        layer.register_forward_hook(lambda _, __, result: queries.append(result[1]))
         for layer in model.decoder.layers
     ]
     model.decoder.step(torch.cat([ends, text[:, :-1]], dim=1), state)

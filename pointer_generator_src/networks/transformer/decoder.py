@@ -30,8 +30,8 @@ class DecoderLayer(Layer):
 
     def forward(
         self, x: Tensor, mask: Tensor, cache: TargetCache, blocks: list[SourceBlock]
-    ) -> tuple[Tensor, tuple[Tensor, ...]]:
-        """`x` is [B, K * T, D]. Also returns each block's queries, which make the pointer."""
+    ) -> tuple[Tensor, Tensor]:
+        """`x` is [B, K * T, D]. Also returns its queries of the source, [B, H, K * T, D / H]."""
         attention = self.self_attn
         projected = attention.project(self.enter(x, self.self_attn_layer_norm))
         query, key, value = projected.transpose(1, 3).unbind(2)  # each [B, H, K * T, D / H]
@@ -42,13 +42,13 @@ class DecoderLayer(Layer):
         attention = self.encoder_attn
         query = attention.q_proj(self.enter(x, self.encoder_attn_layer_norm)).to(key.dtype)
         query = query.unflatten(-1, (attention.heads, -1)).transpose(1, 2)
-        queries = query.split([len(block) for block in blocks])
+        parts = query.split([len(block) for block in blocks])
         contexts = [
-            attention.attend(query, block.keys, block.values, block.bias)
-            for query, block in zip(queries, blocks, strict=True)
+            attention.attend(part, block.keys, block.values, block.bias)
+            for part, block in zip(parts, blocks, strict=True)
         ]
         x = self.leave(x, attention.out_proj(join(contexts)), self.encoder_attn_layer_norm)
-        return self.feed_forward(x), queries
+        return self.feed_forward(x), query
 
 
 class Decoder(Stack, PointerDecoder):
@@ -70,6 +70,18 @@ class Decoder(Stack, PointerDecoder):
         nn.init.zeros_(self.project_p_gens.bias)
         self.hints = CopyHints(width) if settings.copy_hints else None
         self.leading_tokens = (BOS,) if settings.target_bos else ()
+
+    @property
+    def evidence_heads(self) -> list[tuple[int, int]]:
+        pairs = (name.split(":") for name in self.settings.evidence_heads.split())
+        return [(int(layer), int(head)) for layer, head in pairs]
+
+    def evidence_keys(self, state: TransformerState) -> list[Tensor]:
+        keys: list[Tensor] = []
+        heads = self.evidence_heads
+        for block in range(len(state.blocks[0])) if heads else ():
+            keys += torch.stack([state.blocks[layer][block].keys[:, h] for layer, h in heads], 1)
+        return keys
 
     def start(self, encoded: Encoded) -> TransformerState:
         source, states = encoded["source"], encoded["states"]
@@ -98,15 +110,20 @@ class Decoder(Stack, PointerDecoder):
         if self.hints is not None:
             text = tokens.masked_fill(tokens <= UNK, -1)
             hints, state.written = self.hints.scores(x, text, state.source, state.written)
-        attention = self._point(queries, hints, state)
+        attention = self._point(queries[self.settings.pointing_layer], hints, state)
+        watched = [
+            queries[layer][:, head] for layer, head in self.evidence_heads if not self.training
+        ]
         return PointerOutput(
-            self.output_projection(x), attention, self._gate(embedded, x), state.source
+            self.output_projection(x),
+            attention,
+            self._gate(embedded, x),
+            state.source,
+            torch.stack(watched, 2) if watched else None,
         )
 
-    def _read(
-        self, tokens: Tensor, state: TransformerState
-    ) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
-        """The embeddings, the top layer's output, and the pointing layer's queries."""
+    def _read(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """The embeddings, the top layer's output, and each layer's queries of the source."""
         real = tokens != PAD
         counts = (state.length + real.cumsum(2)) * real
         mask = torch.where(state.advance(real), 0.0, -torch.inf)
@@ -116,20 +133,21 @@ class Decoder(Stack, PointerDecoder):
 
         embedded = self.embed_scale * self.embed_tokens(tokens.flatten(1))  # [B, K * T, D]
         x = self.dropout(self.add_positions(self.quant_noise(embedded), counts.flatten(1)))
-        for index, layer in enumerate(self.layers):
-            x, queries = layer(x, mask, state.caches[index], state.blocks[index])
-            if index == self.settings.pointing_layer:
-                pointing = queries
-        return embedded, self.layer_norm(x), pointing
+        queries = []
+        for layer, cache, blocks in zip(self.layers, state.caches, state.blocks, strict=True):
+            x, query = layer(x, mask, cache, blocks)
+            queries.append(query)
+        return embedded, self.layer_norm(x), queries
 
-    def _point(self, queries: tuple[Tensor, ...], hints: Tensor, state: TransformerState) -> Tensor:
+    def _point(self, queries: Tensor, hints: Tensor, state: TransformerState) -> Tensor:
         """The mean attention of the pointing heads, in fp32 and without dropout: [B, K * T, S]."""
         heads, width = self.settings.alignment_heads, state.source.size(1)
         blocks, first = state.blocks[self.settings.pointing_layer], int(self.settings.source_bos)
         rows = []
         with torch.autocast(queries[0].device.type, enabled=False):
-            parts = hints[:, None].split([len(block) for block in blocks])
-            for query, block, hint in zip(queries, blocks, parts, strict=True):
+            sizes = [len(block) for block in blocks]
+            parts = zip(queries.split(sizes), blocks, hints[:, None].split(sizes), strict=True)
+            for query, block, hint in parts:
                 scaled = query[:, :heads].float() * query.size(-1) ** -0.5
                 scores = scaled @ block.keys[:, :heads].float().mT  # [b, heads, K * T, s]
                 scores = (scores + block.bias)[..., first:]

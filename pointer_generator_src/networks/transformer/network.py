@@ -16,4 +16,5 @@ class TransformerNetwork(Network):
         if not settings.share_all_embeddings:
             target = build_embedding(words, settings.decoder.embed_dim)
         self.settings, self.width = settings, settings.decoder.embed_dim
+        self.source_lead = int(settings.source_bos)
         self.encoder, self.decoder = Encoder(settings, source), Decoder(settings, target)

@@ -36,6 +36,7 @@ class TransformerSettings(Settings):
     leading_bos: str = option(
         "none", "where the model itself puts <s>, as BART needs", choices=("none", "source", "both")
     )
+    evidence_heads: str = ""  # those that find a source sentence, as in "7:2 3:6" (layer:head)
     activation_fn: str = option("relu", choices=tuple(ACTIVATIONS))
     dropout: float = option(0.1, low=0, high=1)
     attention_dropout: float = option(0.0, low=0, high=1)

@@ -67,7 +67,7 @@ function control({ name, kind, label, help, low, high }) {
   input.id = input.dataset.option = name;
   const value = model.search[name];
   if (kind === "bool") Object.assign(input, { type: "checkbox", checked: value });
-  else Object.assign(input, { type: "number", min: low, max: high ?? "", placeholder: value });
+  else Object.assign(input, { type: "number", min: low, max: high ?? "", placeholder: label && !value ? "auto" : value });
   if (kind === "float") input.step = "any";
   const caption = label || name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
   const parts = kind === "bool" ? [input, caption] : [caption, input];

@@ -30,7 +30,7 @@ function sourceView(text, result) {
     const within = ([from, to]) => from <= start && end <= to;
     node.classList.toggle("unread", start >= result.read);
     node.classList.toggle("chosen", result.sentences.some(within));
-    node.classList.toggle("used", origins.some((word) => word.copied > 0.5 && within(word.source)));
+    node.classList.toggle("used", origins.some((word) => (word.copied ?? 1) > 0.5 && within(word.source)));
     return { node, within };
   });
   const box = element("div", "text source", ...pieces.map((piece) => piece.node));
@@ -47,8 +47,9 @@ function summaryView(result, point) {
     const node = element("span", "word", summary.slice(...word.span));
     box.append(summary.slice(end, word.span[0]), node);
     end = word.span[1];
-    if (word.copied === null) continue;
-    node.style.setProperty("--copied", word.copied);
+    const doubted = result.evidence.some((e) => !e.supported && e.span[0] <= word.span[0] && word.span[1] <= e.span[1]);
+    node.classList.toggle("unsupported", doubted);
+    node.style.setProperty("--copied", word.copied ?? 0);
     node.tabIndex = 0;
     for (const type of ["pointerenter", "focus"]) node.addEventListener(type, () => point(word, node));
     node.addEventListener("blur", () => point(null));
@@ -89,8 +90,7 @@ function copyButton(box, text) {
 function resultView(text, result, label = "") {
   const { box, pieces } = sourceView(text, result);
   const traced = result.words.some((word) => word.copied !== null);
-  let hint = "Point at a word, tap it or tab to it to see where it came from.";
-  if (!traced) hint = result.summary ? "This model has no pointer, so its words have no sources." : "";
+  const hint = result.summary ? "Point at a word, tap it or tab to it to see where it came from." : "";
   const note = element("p", "note quiet", hint);
   note.setAttribute("aria-live", "polite");
 
@@ -100,6 +100,7 @@ function resultView(text, result, label = "") {
     const lit = pieces.filter((piece) => word?.source && piece.within(word.source));
     for (const piece of pieces) piece.node.classList.toggle("lit", lit.includes(piece));
     if (!word) note.textContent = hint;
+    else if (word.copied === null) note.textContent = `“${word.text}” is ${word.source ? "lit in" : "not in"} the source.`;
     else if (!word.source) note.textContent = `“${word.text}” was generated, not copied.`;
     else note.textContent = `“${word.text}” was ${Math.round(100 * word.copied)}% copied.`;
     // Only the box scrolls: if the page did, the word would slip from under the pointer.
@@ -123,6 +124,10 @@ function resultView(text, result, label = "") {
   let about = result.sentences.length ? `${counted(result.sentences.length, "sentence")} chosen` : "";
   if (result.truncated) about = `Only the first ${counted(result.read, "character")} were read`;
   const cautions = [...(result.cut ? ["the length limit cut the summary short"] : []), ...result.warnings];
+  for (const { span } of result.evidence.filter((sentence) => !sentence.supported)) {
+    cautions.push(`the source does not seem to support “${slicer(result.summary).slice(...span)}”, so check it`);
+  }
+  if (result.missing?.length) cautions.push(`the source lacks ${result.missing.join(", ")}`);
   const warnings = cautions.map((caution) => element("p", "note warning", `Note: ${caution}.`));
   return element(
     "article",
