@@ -44,7 +44,7 @@ def _ndcg(pair: dict[str, Any], result: Summary) -> float:
 
 def rank_sources(bart: Summarizer, path: Path) -> None:
     """A document's pairs are traced together, as paragraphs. The model reads each by itself."""
-    documents = defaultdict(list)
+    documents: dict[str, list[Any]] = defaultdict(list)
     for pair in map(json.loads, read_lines(path)):
         documents[pair["document"]] += [pair] * any(pair["votes"])
     rows: list[Sequence[object]] = []
@@ -89,7 +89,8 @@ def _corruptions(
 
 
 def judge_support(bart: Summarizer, documents: list[str], results: list[Summary]) -> None:
-    flags, draw = defaultdict(list), random.Random(1)
+    flags: dict[str, list[bool]] = defaultdict(list)
+    draw = random.Random(1)
     for number, (document, result) in enumerate(zip(documents, results, strict=True)):
         flags["BART's own"] += [not each.supported for each in result.evidence]
         damaged = list(

@@ -49,6 +49,18 @@ def test_version_2_folders_keep_loading():
     assert result.summary == "Rokemi sign Al Li in a £8m deal."
 
 
+def test_version_3_folders_keep_loading():
+    """It is faithful by default. Never write it again."""
+    summarizer = Summarizer.load(ROOT / "tests/fixtures/model-version-3", device="cpu")
+    result = summarizer.summarize(
+        "Heavy rain has brought floods to Rokemi, where 4,210 homes are under water."
+    )
+    assert (
+        result.summary == "Floods hit 4,210 homes in Rokemi."
+        and summarizer.pipeline.options.faithful
+    )
+
+
 def test_a_bart_of_an_earlier_version_still_has_its_outliers(tmp_path):
     plain = ROOT / "tests/fixtures/model-version-1"
     edit_settings(bart := shutil.copytree(plain, tmp_path / "bart"), model={"leading_bos": "both"})

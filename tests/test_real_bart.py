@@ -35,6 +35,7 @@ def words(text):
 def test_a_short_note_gains_nothing(bart):
     *short, longer = bart.summarize([*NOTES, LONG_NOTE])
     assert [result.summary for result in short] == [" ".join(note.split()) for note in NOTES]
+    assert all(word.copied is None and word.source for word in short[0].words)
     assert longer.summary and words(longer.summary) <= words(LONG_NOTE) | {"the", "is", "and"}
 
 

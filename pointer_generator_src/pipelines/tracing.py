@@ -72,6 +72,6 @@ def read_along(
                 batch, tokens, rows.view(len(batch), -1).tolist(), strict=True
             ):
                 written = token_ends(codec.tokenizer, summary[slice(*span)], row, span[0])
-                looks = (x.cpu().numpy() for x in trail.attention(0, steps[: len(row)]))
-                gazes[span] = Gaze(written, read, *looks)
+                wide, narrow = (x.cpu().numpy() for x in trail.attention(0, steps[: len(row)]))
+                gazes[span] = Gaze(written, read, wide, narrow, starts[number])
     return list(map(gazes.get, spans))

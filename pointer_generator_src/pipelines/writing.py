@@ -78,10 +78,11 @@ class WritingPipeline(Pipeline):
         reasons = list(map(self._languages.objection, texts))
         known = [text for text, reason in zip(texts, reasons, strict=True) if reason is None]
         written = iter(self.write(known, options, should_stop))
-        return [
+        summaries = [
             next(written) if reason is None else _quote_instead(text, reason, options)
             for text, reason in zip(texts, reasons, strict=True)
         ]
+        return summaries if self.model.has_pointer else list(map(_without_shares, summaries))
 
     def load_of(self, text: str) -> float:
         tokens = min(len(text) // _TOKEN_CHARACTERS, self.codec.max_tokens)
@@ -156,6 +157,12 @@ class WritingPipeline(Pipeline):
             words = [word for each in evidence for word in source.words(plain, each, gaze)]
         passage = Passage(plain, words, evidence).respelt(text)
         return passage.with_cut() if best.cut else passage, read
+
+
+def _without_shares(summary: Summary) -> Summary:
+    """A quoted word has a share of 1, but `copied` speaks only of a pointer."""
+    words = [word if word.copied is None else replace(word, copied=None) for word in summary.words]
+    return replace(summary, words=words)
 
 
 def _quote_instead(text: str, reason: str, options: SearchOptions) -> Summary:

@@ -27,6 +27,7 @@ class Gaze:
     read: np.ndarray  # [S], likewise in the document
     for_sentences: np.ndarray  # [T, S], the attention of the heads that find a sentence
     for_words: np.ndarray  # [T, S], that of the head which points at the next word
+    start: int = 0  # where the part of the document that it read begins
 
     def steps(self, span: Span) -> slice:
         """The tokens of this part of the summary."""
@@ -121,7 +122,7 @@ class SourceText:
         def merit(place: Span, step: int) -> tuple[bool, bool, float, float]:
             score = scores.get(self.spans[bisect_right(self._starts, place[0]) - 1], -1)
             looked = 0.0
-            if gaze and step < len(gaze.written) and gaze.read[0] - 50 < place[0] < gaze.read[-1]:
+            if gaze and step < len(gaze.written) and gaze.start <= place[0] < gaze.read[-1]:
                 looked = gaze.for_words[step, gaze.read.searchsorted(place[0], "right")]
             return score >= min(best, MAIN_SCORE), score >= 0, looked, score
 
