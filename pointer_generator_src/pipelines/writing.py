@@ -139,7 +139,7 @@ class WritingPipeline(Pipeline):
         text = self._conventions.restyle(plain)
         looks = best.trail.attention(best.document, [best.rows[step] for step in steps])
         ends = token_ends(tokenizer, plain, tokens), np.array([end for _, end in spans])
-        gaze = Gaze(*ends, *(x.cpu().numpy() for x in looks))
+        gaze = Gaze(*ends, looks[0].cpu().numpy(), looks[1].cpu().numpy())
         source = SourceText(job.text[: read + _REST_OF_A_SENTENCE], self.is_ordinary)
         # In Title Case, the capitals that the model itself wrote tell which words are names.
         evidence = [source.evidence(plain, span, gaze) for span in sentence_spans(text)]
