@@ -108,7 +108,7 @@ def test_an_old_folders_minimum_gives_way(tmp_path):
         ([], {"beam": 0}, "beam"),
         ([], {"beam": 2.0}, "whole number"),
         ([], {"max_len": 3}, "max_len is not one of"),
-        ([SIGNING], {"min_length": 300, "max_length": 300, "no_repeat_ngram_size": 1}, "a repeat"),
+        ([SIGNING], {"min_length": 300, "no_repeat_ngram_size": 1, "faithful": False}, "a repeat"),
     ],
     ids=range(6),
 )
