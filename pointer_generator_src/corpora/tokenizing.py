@@ -15,7 +15,7 @@ from ..text.markers import split_words
 from ..text.outputs import working_file
 from ..text.saved import load_tokenizer
 from ..text.tokenizers import PieceTokenizer, Tokenizer, WordTokenizer
-from ..text.units import Fact, find_facts
+from ..text.units import WORD, Fact, find_facts, sentence_spans
 from ..text.vocabulary import Vocabulary
 from .aligning import read_token_sets, write_aligned
 from .capitals import Spellings, Style, find_style
@@ -27,6 +27,7 @@ _PIECE_TRAINING_PAIRS = 100_000
 _SPELLING_SAMPLE_PAIRS = 10_000
 _SAMPLE_PAIRS = 2000
 _LEAST_LANGUAGE_SHARE = 0.02
+_LEAST_OPENINGS = 5
 _SHORTEST_CUT = 64
 
 
@@ -81,7 +82,18 @@ class _Corpus:
         least = _LEAST_LANGUAGE_SHARE * found.total()
         languages = [code for code, count in found.most_common() if code and count >= least]
         case = "as written" if self.style.case == "capitals" else self.style.case
-        return Conventions(languages, case, self.style.minor_words)
+        return Conventions(languages, case, self.style.minor_words, self._openers())
+
+    def _openers(self) -> list[str]:
+        """Words that often start a summary's sentence, and that no document shows to be names."""
+        counts = Counter(
+            word[0].lower()
+            for _, summary in self._first(_SAMPLE_PAIRS)
+            for span in sentence_spans(summary)
+            if (word := WORD.search(summary, *span))
+        )
+        frequent = (word for word, count in counts.items() if count >= _LEAST_OPENINGS)
+        return sorted(filter(self._spellings.is_ordinary, frequent))
 
 
 def tokenize_corpus(raw: Path, folder: Path, options: TokenOptions) -> Tokenized:

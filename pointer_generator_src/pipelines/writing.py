@@ -90,7 +90,7 @@ class WritingPipeline(Pipeline):
 
     @cached_property
     def _rules(self) -> Rules:
-        return Rules(self.codec)
+        return Rules(self.codec, self._conventions.openers)
 
     def is_ordinary(self, word: str) -> bool:
         return self._rules.is_ordinary(word, True)

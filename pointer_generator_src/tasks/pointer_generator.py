@@ -194,7 +194,7 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
 
     @cached_property
     def _rules(self) -> Rules:
-        return Rules(self.codec)
+        return Rules(self.codec, self._restorer.conventions.openers)
 
     def _checks(self, source: Source) -> Checks:
         cfg, budget = self.cfg, Budget.of(self.cfg.sentences, self.cfg.words)

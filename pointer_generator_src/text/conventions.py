@@ -23,6 +23,7 @@ class Conventions:
     languages: list[str] = field(default_factory=list)  # of the documents; empty if not known
     case: str = "as written"
     minor_words: list[str] = field(default_factory=list)  # those that Title Case leaves small
+    openers: list[str] = field(default_factory=list)  # words that start summaries, and are no names
 
     def __post_init__(self) -> None:
         if self.case not in CASES or not isinstance(self.languages, list):

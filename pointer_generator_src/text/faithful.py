@@ -6,6 +6,7 @@ a space between digits, as in a phone number. While a chunk can still grow, the 
 its end need only be the start of one that the document holds.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -45,7 +46,8 @@ class Place(NamedTuple):
 class Rules:
     """What all documents share, for one model."""
 
-    def __init__(self, codec: Codec) -> None:
+    def __init__(self, codec: Codec, openers: Iterable[str] = ()) -> None:
+        """`openers` are ordinary words that the vocabulary may have only with a capital."""
         self.codec = codec
         self.read = lru_cache(2**16)(self._read)
         self.continues = lru_cache(2**16)(self._continues)
@@ -54,7 +56,7 @@ class Rules:
         usual: dict[str, str] = {}
         for word in codec.whole_words:
             usual.setdefault(word.lower(), word)
-        self._ordinary = listed({word for word in usual.values() if word.islower()})
+        self._ordinary = listed({word for word in usual.values() if word.islower()}.union(openers))
 
     def _is_ordinary(self, text: str, in_full: bool) -> bool:
         return (f" {text} " if in_full else f" {text}") in self._ordinary

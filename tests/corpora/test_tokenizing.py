@@ -1,6 +1,10 @@
 from pointer_generator_src.corpora.records import SPLITS, TokenOptions
 from pointer_generator_src.corpora.tokenizing import tokenize_corpus
+from pointer_generator_src.text.codec import Codec
 from pointer_generator_src.text.conventions import Conventions
+from pointer_generator_src.text.faithful import Rules
+from pointer_generator_src.text.markers import SPECIAL_SYMBOLS
+from pointer_generator_src.text.tokenizers import Tokenizer
 
 from ..files import write_lines
 
@@ -65,3 +69,11 @@ def test_title_case_is_learnt_in_the_documents_case_and_loses_no_word(tmp_path):
     assert learnt[:2] == ["flood closes the bridge in Marlow", "baby giraffe delights the zoo"]
     assert "Shuts" in learnt[2]
     assert Conventions.load(tmp_path / "out").restyle(learnt[0]) == pairs[0][1]
+
+
+def test_a_word_that_opens_many_summaries_is_no_name(tmp_path):
+    pairs = [("The river rose near Ann.", "Floods came."), ("They saw Ann go.", "Ann left.")] * 5
+    tokenize(tmp_path, pairs, "words")
+    openers = Conventions.load(tmp_path / "out").openers
+    rules = Rules(Codec(Tokenizer(), [*SPECIAL_SYMBOLS, "Floods", "Ann"], 9), openers)
+    assert rules.is_ordinary("floods", True) and not rules.is_ordinary("ann", True)
