@@ -80,6 +80,8 @@ open_work_folder() {
   use_work_folder "$1"
   [[ -f $prepared/stamp ]] || fail "$work holds no prepared data; run prepare.sh DATA WORK first"
   [[ ${PRESET:-auto} != auto ]] || PRESET=$(<"$prepared/preset")
+  # Without the words that open its summaries, faithful mode would take some of them for names.
+  [[ -f $prepared/bin/conventions.json ]] || export FAITHFUL=${FAITHFUL:-no}
   load_preset
   # shellcheck disable=SC2034
   read -r source_positions target_positions epoch_tokens usual_sentences most_sentences <"$prepared/sizes"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..options import RewriteOptions, SearchOptions
+from ..text import conventions
 from ..text.outputs import WouldOverwriteError, add_overwrite_flag, move_aside
 from .flags import add_command, add_search_flags, search_choices
 from .startup import slow_imports
@@ -16,7 +17,9 @@ def export(args: argparse.Namespace) -> None:
 
     Several checkpoints of one run are averaged. The search flags become the folder's defaults.
     """
-    search = (RewriteOptions if args.extractor else SearchOptions)(faithful=True).with_choices(
+    # Without the words that open its summaries, faithful mode would take some of them for names.
+    faithful = (args.data / conventions.FILE).exists()
+    search = (RewriteOptions if args.extractor else SearchOptions)(faithful=faithful).with_choices(
         **search_choices(args)
     )
     with slow_imports():
