@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pointer_generator_src import Summarizer
+
 from . import coverage, decode, presets, quality, serving, text, train, width
 from .harness import describe_machine
 
@@ -27,9 +29,10 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
     small = partial(presets.compare, preset="small")
 
     def with_bart(part: str, *arguments: object) -> Callable[[Path], None]:
-        def run(folder: Path) -> None:
-            sources = _late("sources")
-            getattr(sources, part)(sources.load_bart(folder, device), *arguments)
+        def run(_: Path) -> None:
+            module, function = part.split(".")
+            bart = Summarizer.load(device=device)
+            getattr(_late(module), function)(bart, *arguments)
 
         return run
 
@@ -53,14 +56,20 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "coverage-reuters": partial(coverage.compare, corpus=reuters, preset="lstm-tiny"),
         "start": lambda folder: width.time_start(folder, xsum, rounds),
         "width": lambda folder: width.compare(folder, args.data.resolve() / args.corpus),
+        "book": lambda folder: _late("documents").time_lengths(
+            folder, args.data.resolve() / "long"
+        ),
         "lstm": lambda _: _late("lstm").compare(cnndm, device, rounds),
         "long": lambda folder: _late("rewriter").time_generated(folder),
         "stages": lambda folder: _late("rewriter").compare_stages(folder, cnndm),
         "rewriter": lambda _: _late("rewriter").compare_speed(cnndm, args.articles, device, rounds),
         "faithful": lambda folder: presets.compare_faithful(folder, inshorts, "small", rounds),
-        "sourcesum": with_bart("rank_sources", args.data / "sourcesum" / "pairs.jsonl"),
-        "support": with_bart("compare_faithful", cnndm, args.articles, 100),
-        "lengths": with_bart("meet_lengths", cnndm, args.articles),
+        "sourcesum": with_bart("sources.rank_sources", args.data / "sourcesum" / "pairs.jsonl"),
+        "support": with_bart("sources.compare_faithful", cnndm, args.articles, 100),
+        "lengths": with_bart("sources.meet_lengths", cnndm, args.articles),
+        "whole": with_bart("documents.compare_long", args.data / "long"),
+        "joined": with_bart("documents.cover_joined", cnndm),
+        "pages": lambda _: _late("documents").score_pages(args.data / "documents"),
         "imported": lambda folder: _late("pretrained").compare(
             folder, cnndm, args.articles, device
         ),

@@ -1,5 +1,6 @@
 """Decoding: the example, our plugin on the same command line, our own search, and CTranslate2."""
 
+import importlib.util
 import json
 import os
 import re
@@ -73,7 +74,6 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
     model = workloads.write_untrained_model(folder, vocabulary)
     checkpoint = folder / "checkpoint_last.pt"
     python = partial(run, sys.executable, "-m")
-    python("benchmarks.ctranslate2_peer", model, folder / "peer")
 
     interactive = partial(
         run_fairseq,
@@ -95,8 +95,12 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
         "ours, the same command": partial(interactive, "--user-dir", OURS),
         "ours, Summarizer, fp32": partial(engine, "ours", raw, model, device, "fp32"),
         "ours, Summarizer, auto": partial(engine, "ours", raw, model, device, "auto"),
-        **_peer_sides(partial(engine, "ctranslate2", raw), folder / "peer", device),
     }
+    if importlib.util.find_spec("ctranslate2"):
+        python("benchmarks.ctranslate2_peer", model, folder / "peer")
+        sides |= _peer_sides(partial(engine, "ctranslate2", raw), folder / "peer", device)
+    else:
+        print("CTranslate2 is not installed, so it is not timed")
     runs = alternate(sides, rounds)
 
     seconds = {name: median(found, lambda r: _report(r)["seconds"]) for name, found in runs.items()}
@@ -121,7 +125,7 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
                 name,
                 f"{seconds[name]:.2f}",
                 f"{seconds[EXAMPLE] / seconds[name]:.2f}",
-                f"{seconds[PEER] / seconds[name]:.2f}",
+                f"{seconds[PEER] / seconds[name]:.2f}" if PEER in seconds else "",
                 f"{median(found, lambda r: _report(r)['one']):.2f}" if warm else "",
                 "" if warm else f"{median(found, lambda r: r.seconds):.1f}",
                 f"{median(found, lambda r: r.megabytes):.0f}",

@@ -53,7 +53,11 @@ def _check_agreement(peer: Peer, ours: Summarizer, documents: list[str], summary
     greedy = map(
         str,
         ours.summarize(
-            documents, beam=1, faithful=False, min_length=ours.pipeline.options.min_length
+            documents,
+            beam=1,
+            faithful=False,
+            whole=False,
+            min_length=ours.pipeline.options.min_length,
         ),
     )
     same = sum(map(str.__eq__, greedy, peer.summarize(documents, num_beams=1)))
@@ -75,7 +79,7 @@ def compare(folder: Path, corpus: Path, articles: int, device: str) -> None:
     ours.summarize(documents[0], min_length=1, max_length=2)  # warm-up, as the peer has had
     sides: dict[str, Callable[[list[str]], Sequence[object]]] = {
         "transformers": peer.summarize,
-        f"ours, {ours.pipeline.traits.precision}": ours.summarize,
+        f"ours, {ours.pipeline.traits.precision}": partial(ours.summarize, whole=False),
     }
     seconds = dict.fromkeys(sides, 0.0)
     summaries: dict[str, list[str]] = {name: [] for name in sides}

@@ -16,7 +16,7 @@ from pointer_generator_src.networks.rewriter.extractor import ExtractorSettings,
 from pointer_generator_src.networks.rewriter.network import RewriterNetwork
 from pointer_generator_src.options import RewriteOptions, SearchOptions
 from pointer_generator_src.pipelines.rewriting import ExtractAndRewrite
-from pointer_generator_src.pipelines.whole import WholeDocument
+from pointer_generator_src.pipelines.sections import BySections
 from pointer_generator_src.storage.model_folder import ModelFolder
 from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.tokenizers import WordTokenizer
@@ -114,7 +114,7 @@ def _random_models(corpus: Path, device: str, precision: str) -> tuple[Summarize
     rewriter = ModelFolder(model, dictionary, tokenizer, search, extractor)
     devices = [torch.device(device)]
     return (
-        Summarizer(WholeDocument(lstm, devices, precision)),
+        Summarizer(BySections(lstm, devices, precision)),
         Summarizer(ExtractAndRewrite(rewriter, devices, precision)),
     )
 

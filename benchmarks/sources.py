@@ -19,14 +19,8 @@ from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.summary import Summary
 from pointer_generator_src.text.units import Holdings, find_facts, sentence_spans
 
-from .harness import pgsum, print_table
+from .harness import print_table
 from .presets import ROUGES
-
-
-def load_bart(folder: Path, device: str) -> Summarizer:
-    if not (folder / "imported").exists():
-        pgsum("import", "facebook/bart-large-cnn", "--out", folder / "imported")
-    return Summarizer.load(folder / "imported", device=device)
 
 
 def _ndcg(pair: dict[str, Any], result: Summary) -> float:
@@ -133,7 +127,7 @@ def compare_faithful(bart: Summarizer, corpus: Path, articles: int, judged: int)
     for faithful in (False, True):
         spent.clear()
         start = time.perf_counter()
-        results = bart.summarize(documents, faithful=faithful)
+        results = bart.summarize(documents, faithful=faithful, whole=False)
         seconds = time.perf_counter() - start
         scores = [rouge(str(a), b, ROUGES) for a, b in zip(results, references, strict=True)]
         missing = sum(

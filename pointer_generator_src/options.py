@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from .text.declaring import check_options, declared, option
 from .text.errors import InputError, warn
 
+DEFAULT_MODEL = "facebook/bart-large-cnn"
 PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 # When a beam search ends. fairseq stops at K finished hypotheses. The others are the rules of
 # transformers for early_stopping=True, False and "never", which an imported model brings along.
@@ -72,6 +73,7 @@ class SearchOptions(Options):
     max_length: int = option(60, "most tokens to write", 0, served_high=1024, label="Most tokens")
     beam: int = option(6, "hypotheses to keep; 1 is greedy", 1, 256, served_high=32, label="Beam")
     faithful: bool = option(False, "write only the text's names and numbers", label="Faithful")
+    whole: bool = option(False, "read all of a long text, by sections, and not only its opening")
     length_penalty: float = option(1.0, "higher values favour longer summaries", -10, 10)
     no_repeat_ngram_size: int = option(0, "never repeat a run of this many tokens; 0 allows it", 0)
     diversity: float = option(
@@ -132,4 +134,5 @@ class RewriteOptions(SearchOptions):
 USER_OPTIONS = {each.name: each for each in declared(RewriteOptions) if each.help}
 # fairseq has flags of its own for these. Our task adds a flag for each other search option.
 _IN_FAIRSEQ = ("min_length", "max_length", "beam", "length_penalty", "no_repeat_ngram_size")
-TASK_OPTIONS = [o for o in declared(SearchOptions) if o.help and o.name not in _IN_FAIRSEQ]
+_NOT_FOR_THE_TASK = (*_IN_FAIRSEQ, "whole")  # its sources are truncated when they are prepared
+TASK_OPTIONS = [o for o in declared(SearchOptions) if o.help and o.name not in _NOT_FOR_THE_TASK]

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any, overload
 
 from .corpora.records import ReadOptions
-from .pipelines.base import Pipeline
+from .documents.document import Document
+from .options import DEFAULT_MODEL
+from .pipelines.base import Pipeline, Progress, no_progress
 from .pipelines.baselines import BASELINES, Baseline
 from .text.errors import InputError
-from .text.files import MAX_DOCUMENT_CHARACTERS, too_long
+from .text.files import MAX_DOCUMENT_CHARACTERS, PathLike, too_long
 from .text.summary import Summary, Trace
 
-Document = str | os.PathLike[str]
+Input = str | os.PathLike[str] | Document
 
 WINDOW = 512  # documents that are read ahead and sorted by length
 _WINDOW_CHARACTERS = 20_000_000
@@ -29,71 +31,82 @@ class Summarizer:
 
     @classmethod
     def load(
-        cls, model: Document, precision: str = "auto", device: str | None = None
+        cls, model: PathLike = DEFAULT_MODEL, precision: str = "auto", device: str | None = None
     ) -> "Summarizer":
-        """Open a model folder, or the baseline `lead` or `textrank`.
+        """Open a model folder, a BART on the Hugging Face hub, `lead` or `textrank`.
 
-        `device` is `cpu`, one GPU such as `cuda:1`, or several between commas. By default, and
-        with `cuda`, large jobs spread over every visible GPU.
+        A hub model is downloaded once. `device` is `cpu`, one GPU such as `cuda:1`, or several
+        between commas. By default, and with `cuda`, large jobs spread over every visible GPU.
         """
         if isinstance(model, str) and model in BASELINES:
             return cls(Baseline(model))
         # Only these import torch.
         from .pipelines.rewriting import ExtractAndRewrite
-        from .pipelines.whole import WholeDocument
+        from .pipelines.sections import BySections
         from .pipelines.writing import choose_devices
-        from .storage.model_folder import ModelFolder
+        from .storage.cache import open_model
 
-        devices, folder = choose_devices(device), ModelFolder.load(Path(model))
-        pipeline = ExtractAndRewrite if folder.extractor else WholeDocument
+        devices, folder = choose_devices(device), open_model(model)
+        pipeline = ExtractAndRewrite if folder.extractor else BySections
         return cls(pipeline(folder, devices, precision))
 
     @overload
     def summarize(self, documents: str, **options: Any) -> Summary: ...
     @overload
     def summarize(
-        self, documents: os.PathLike[str] | Iterable[Document], **options: Any
+        self, documents: os.PathLike[str] | Iterable[Input], **options: Any
     ) -> list[Summary]: ...
     def summarize(
-        self, documents: Document | Iterable[Document], **options: Any
+        self, documents: Input | Iterable[Input], progress: Progress = no_progress, **options: Any
     ) -> Summary | list[Summary]:
         """One summary for each document, in order. See `stream` for the arguments."""
-        texts = list(_texts(documents))  # a bad document is refused before any work is done
-        summaries = list(self._summaries(texts, options, WINDOW, most_load=math.inf))
+        found = list(_documents(documents))  # a bad document is refused before any work is done
+        summaries = list(self._summaries(self._windows(found, WINDOW, math.inf), options, progress))
         return summaries[0] if isinstance(documents, str) else summaries
 
     def stream(
-        self, documents: Document | Iterable[Document], window: int = WINDOW, **options: Any
+        self,
+        documents: Input | Iterable[Input],
+        window: int = WINDOW,
+        progress: Progress = no_progress,
+        **options: Any,
     ) -> Iterator[Summary]:
         """Yield summaries in order, reading at most `window` documents ahead.
 
-        A string is a document's text. A `Path` is a text file, or a table with a document in each
-        row. `options` override the model's own. If a document cannot be read, all those before it
-        are summarized before the error is raised.
-        """
-        return self._summaries(_texts(documents), options, window, most_load=1)
+        A string is a document's text. A `Path` is a file, a table with a document in each row, or
+        a folder of those. `options` override the model's own. `progress` is told how many sections
+        of long documents are done, and how many are planned.
 
-    def trace(self, document: Document, summary: str) -> Trace:
+        In a folder, a file that cannot be read gets a result with an `error`. Any other bad
+        document raises one, once all those before it are summarized.
+        """
+        return self._summaries(self._windows(_documents(documents), window, 1), options, progress)
+
+    def trace(self, document: Input, summary: str) -> Trace:
         """The sources of a summary that anyone wrote, and its names and numbers that have none."""
-        texts = list(islice(_texts([document]), 2))
-        if len(texts) != 1:
+        found = list(islice(_documents([document]), 2))
+        if len(found) != 1:
             raise InputError(f"{document} must hold one document; trace each row by itself")
-        return self.pipeline.trace(texts, check_summary(summary), bool)[0]
+        return found[0].label(self.pipeline.trace([found[0].text], check_summary(summary), bool)[0])
 
     def _summaries(
-        self, texts: Iterable[str], choices: dict[str, Any], most_texts: int, most_load: float
+        self, windows: Iterable[list[Document]], choices: dict[str, Any], progress: Progress
     ) -> Iterator[Summary]:
         options = self.pipeline.options.with_choices(**choices)
-        for window in self._windows(texts, most_texts, most_load):
-            yield from self.pipeline.summarize(window, options, bool)
+        for window in windows:
+            results = self.pipeline.summarize([x.text for x in window], options, bool, progress)
+            yield from map(Document.label, window, results)
 
-    def _windows(self, texts: Iterable[str], most: int, most_load: float) -> Iterator[list[str]]:
-        window: list[str] = []
+    def _windows(
+        self, documents: Iterable[Document], most: int, most_load: float
+    ) -> Iterator[list[Document]]:
+        window: list[Document] = []
         characters, load = 0, 0.0
         try:
-            for text in texts:
-                window.append(text)
-                characters, load = characters + len(text), load + self.pipeline.load_of(text)
+            for document in documents:
+                window.append(document)
+                characters += len(document.text)
+                load += self.pipeline.load_of(document.text)
                 if len(window) >= most or characters >= _WINDOW_CHARACTERS or load >= most_load:
                     yield window
                     window, characters, load = [], 0, 0.0
@@ -103,15 +116,18 @@ class Summarizer:
         yield window
 
 
-def _texts(documents: Document | Iterable[Document]) -> Iterator[str]:
-    items = [documents] if isinstance(documents, (str, os.PathLike)) else documents
-    for number, document in enumerate(items, 1):
-        if isinstance(document, os.PathLike):
-            from .corpora.reading import read_documents  # its libraries are slow to import
+def _documents(inputs: Input | Iterable[Input]) -> Iterator[Document]:
+    items = [inputs] if isinstance(inputs, (str, os.PathLike, Document)) else inputs
+    for number, item in enumerate(items, 1):
+        if isinstance(item, os.PathLike):
+            from .corpora.inputs import read_file, read_path  # its libraries are slow to import
 
-            yield from read_documents(Path(document), False, ReadOptions())
+            read = read_path if Path(item).is_dir() else read_file
+            yield from read(Path(item), ReadOptions())
+        elif isinstance(item, Document):
+            yield item
         else:
-            yield check_text(document, f"document {number}")
+            yield Document(check_text(item, f"document {number}"))
 
 
 def check_summary(summary: object) -> str:

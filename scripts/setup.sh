@@ -38,5 +38,5 @@ install --no-build-isolation fairseq-fixed ||
   fail "fairseq did not build; it needs a C++ compiler and Python's headers (python3-dev)"
 
 echo "set-up 3/3: installing this project"
-install --editable '.[dev,hub,serve]'
+install --editable '.[dev,documents,serve]'
 printf '%s\n' "$stamp" >.venv/stamp

@@ -28,3 +28,12 @@ GERMAN = (
     "begründete den Schritt mit höheren Löhnen und teurem Diesel. Die Gebühren für Wasser sollen "
     "dagegen nicht steigen. Der Gemeinderat berät im Mai über einen Nachlass für Familien."
 )
+OTHER_ARTICLE = (
+    "Apple growers in the Teme valley expect their smallest harvest in twenty years, after a late "
+    "frost killed the blossom in April. The growers' association said that orchards on low ground "
+    "had lost about 60% of their fruit. Cider makers, who buy most of the valley's apples, plan to "
+    "import juice from France until the next harvest. The price of cider apples has already risen "
+    "from £140 to £210 a tonne. Several orchards have ordered fans, which stir the air on cold "
+    "nights and keep the frost off the trees. The association has asked the government to pay half "
+    "of their cost, and expects an answer before the winter."
+)

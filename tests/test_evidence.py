@@ -83,7 +83,7 @@ def test_what_is_supported(sentence, supported, missing):
 def test_the_commands_mark_what_is_not_supported(tmp_path, capsys, caplog):
     (document := tmp_path / "a.txt").write_text(ARTICLE)
     (summary := tmp_path / "b.txt").write_text("The work will cost £9 million.")
-    command = ["trace", str(document), "--summary", str(summary)]
+    command = ["trace", str(document), "--summary", str(summary), "--model", "lead"]
     main(command)
     assert capsys.readouterr().out.startswith("NOT SUPPORTED: The work will cost £9 million.")
     main([*command, "--json"])

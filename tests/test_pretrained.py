@@ -27,6 +27,7 @@ from pointer_generator_src.text.codec import BOS, EOS, PAD, UNK
 from pointer_generator_src.text.errors import InputError
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS
 
+from .files import ROOT
 from .recipes.running import recipe, write_corpus
 
 TEXTS = [
@@ -245,11 +246,21 @@ def test_what_the_hub_once_answered_holds_while_it_is_down(hub, bart):
     assert import_bart("owner/model").search == expected
 
 
-def test_a_folder_needs_no_hub_and_a_missing_extra_is_named(bart, monkeypatch):
+def test_a_hub_name_is_imported_once_and_then_needs_no_hub(hub, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PGSUM_CACHE", str(tmp_path / "cache"))
+    first = Summarizer.load("owner/name")
+    assert "downloading owner/name: 0.0 GB" in capsys.readouterr().err
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    assert import_bart(str(bart)).search.max_length == 12
-    with pytest.raises(InputError, match=r"\[hub\]"):
-        import_bart("owner/model")
+    assert Summarizer.load("owner/name").summarize(TEXTS) == first.summarize(TEXTS)
+    assert not first.summarize("One more word. " * 500).truncated
+
+
+@pytest.mark.parametrize("name", ["work/model", "tests/absent", "absent", "a/b/c"])
+def test_a_mistyped_folder_is_not_sent_to_the_hub(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.raises(InputError, match="not a model folder"):
+        Summarizer.load(name)
 
 
 @pytest.fixture(scope="module")

@@ -7,25 +7,22 @@ import pytest
 import torch
 
 from pointer_generator_src import Summarizer
-from pointer_generator_src.storage.pretrained import import_bart
 from pointer_generator_src.text.errors import InputError
 
-from .real_texts import ARTICLE, GERMAN, LONG_NOTE, NOTES
+from .real_texts import ARTICLE, GERMAN, LONG_NOTE, NOTES, OTHER_ARTICLE
 
 NAME = "facebook/bart-large-cnn"
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def bart(tmp_path_factory):
+def bart():
     try:
-        folder = import_bart(NAME)
+        return Summarizer.load(precision="fp32", device="cpu")
     except InputError as error:
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))
-    folder.save(path := tmp_path_factory.mktemp("bart"))
-    return Summarizer.load(path, "fp32", "cpu")
 
 
 def words(text):
@@ -79,6 +76,21 @@ def test_a_length_in_sentences_or_words(bart, choice, fewest, most):
     result = bart.summarize(ARTICLE, **choice)
     assert fewest <= len(result.summary.split()) <= most and result.summary.endswith(".")
     assert len(result.evidence) == choice.get("sentences", len(result.evidence))
+
+
+def test_headings_and_lists_do_not_run_into_sentences(bart):
+    text = "Bridge update\n\n- Two lanes stay shut\n- Buses are diverted\n\nThe plan\n\n" + ARTICLE
+    summary = bart.summarize(text, sentences=4).summary
+    assert not re.search(r"update|The plan|- |shut [A-Z]|diverted [A-Z]", summary)
+
+
+def test_the_end_of_a_long_document_is_read(bart):
+    text = "\n\n".join([ARTICLE] * 6 + [OTHER_ARTICLE])
+    result = bart.summarize(text, sentences=3)
+    assert bart.pipeline.codec.is_too_long(text) and not result.truncated
+    sources = [each.sources[0] for each in result.evidence]
+    assert len({source.text for source in sources}) == 3 and sources[-1].text in OTHER_ARTICLE
+    assert all(text[slice(*source.span)] == source.text for source in sources)
 
 
 def test_another_language_is_quoted_with_a_warning(bart):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..corpora.records import ReadOptions
-from ..options import PRECISIONS, USER_OPTIONS
+from ..options import DEFAULT_MODEL, PRECISIONS, USER_OPTIONS
 from ..text.declaring import add_flags, from_flags
 
 
@@ -42,6 +42,14 @@ def add_reading_flags(parser: argparse.ArgumentParser, pairs: bool) -> None:
 
 def reading_options(args: argparse.Namespace) -> ReadOptions:
     return from_flags(ReadOptions, args)
+
+
+def add_model_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        default=DEFAULT_MODEL,
+        help=f"a model folder, a BART on the hub, `lead` or `textrank` ({DEFAULT_MODEL})",
+    )
 
 
 def add_device_flags(parser: argparse.ArgumentParser) -> None:

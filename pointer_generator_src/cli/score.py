@@ -34,7 +34,7 @@ def score(args: argparse.Namespace) -> None:
 
     Each file has one text a line. Scores run from 0 to 100, with 95% intervals for ROUGE.
     """
-    from ..corpora.plain import text_lines
+    from ..documents.plain import text_lines
 
     refuse_overwriting([args.hypotheses, args.references, args.documents], [args.out])
     paths = args.hypotheses, args.references

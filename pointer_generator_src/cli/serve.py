@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..text.errors import InputError, require_extra, warn
-from .flags import add_command, add_device_flags, add_search_flags, search_choices
+from .flags import add_command, add_device_flags, add_model_flag, add_search_flags, search_choices
 from .startup import slow_imports
 
 _GRACE_SECONDS = 10  # for open requests, once the server is told to stop
@@ -59,7 +59,7 @@ def serve(args: argparse.Namespace) -> None:
         local = ipaddress.ip_address(address).is_loopback
         if not local:
             warn("anyone who can reach this machine can use the model; there is no password")
-        folder = args.model.resolve()
+        folder = Path(args.model).resolve()
         name = folder.parent.name if folder.name == "model" else folder.name  # as in WORK/model
         app = create_app(pipeline, name, hosts if local or args.allow_host else None)
         print(f"serving http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
@@ -77,7 +77,7 @@ def serve(args: argparse.Namespace) -> None:
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "serve", serve)
     add = parser.add_argument
-    add("--model", type=Path, required=True, help="a model folder")
+    add_model_flag(parser)
     add("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
     add("--port", type=int, default=8000, metavar="N", help="0 takes any free one (8000)")
     add(

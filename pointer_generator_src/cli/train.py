@@ -66,7 +66,7 @@ def add_commands(commands: Any) -> None:
     parser = add_command(commands, "train", train)
     presets = ", ".join(sorted(path.stem for path in PRESETS.glob("*.sh")))
     add = parser.add_argument
-    add("data", metavar="DATA", help="a table, or a folder of six files, XSum files or stories")
+    add("data", metavar="DATA", help="a table, or a folder of documents and their summaries")
     add("--out", required=True, metavar="WORK", help="the folder for the model and all else")
     add(
         "--preset",

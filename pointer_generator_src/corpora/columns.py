@@ -15,6 +15,12 @@ _IF_NOTHING_ELSE = {
     "document": {"body", "content", "story", "dialogue", "source", "input"},
     "summary": {"title", "abstract", "tldr", "target", "output"},
 }
+# Titles and sheets of notes have these too, so they never show which row is the header.
+_AT_LAST = {
+    "document": {"description", "message", "comment", "note", "review", "transcript", "feedback"},
+    "summary": {"subject"},
+}
+_IDS = {"id", "uuid", "guid", "key"}
 HEADER_ROWS = 20  # titles and notes may stand above the header
 _LABEL = 40  # characters; a column of shorter cells may hold only labels, such as "BBC"
 _TEXT = re.compile(r"[^\W\d] |[^\0-~]")  # unlike an id, a date or a link
@@ -31,18 +37,31 @@ def _fits(name: str, endings: set[str]) -> bool:
     return 0 < len(words) <= 3 and bool({words[-1], words[-1].removesuffix("s")} & endings)
 
 
-def _candidates(header: Cells, role: str, wanted: Wanted) -> list[int]:
+def _candidates(
+    header: Cells, role: str, wanted: Wanted, *more_tiers: dict[str, set[str]]
+) -> list[int]:
     names = [name.strip().casefold() for name in header]
     chosen = wanted[role]
     if chosen and not chosen.isdecimal():
         return [index for index, name in enumerate(names) if name == chosen.strip().casefold()]
     taken = {name.strip().casefold() for name in wanted.values() if name}
     free = [index for index, name in enumerate(names) if name not in taken]
-    usual, others = (
-        [index for index in free if _fits(header[index], endings[role])]
-        for endings in (_USUAL, _IF_NOTHING_ELSE)
-    )
-    return usual or others
+    tiers = (_USUAL, _IF_NOTHING_ELSE, *more_tiers)
+    found = ([index for index in free if _fits(header[index], tier[role])] for tier in tiers)
+    return next(filter(None, found), [])
+
+
+def find_ids(header: Cells, chosen: str | None, place: str) -> list[int]:
+    """The column that names the rows, if any: `id`, or else the first such as `ticket_id`."""
+    names = [name.strip().casefold() for name in header]
+    if chosen is None:
+        found = [index for index, name in enumerate(header) if _fits(name, _IDS)]
+        return [names.index("id")] if "id" in names else found[:1]
+    for choices in (names, [str(number) for number in range(1, len(names) + 1)]):
+        if chosen.strip().casefold() in choices:
+            return [choices.index(chosen.strip().casefold())]
+    shown = ", ".join(repr(name[:40]) for name in header[:20])
+    raise InputError(f"{place}: no column is named {chosen} among {shown}; change --id-column")
 
 
 def filled(row: Cells) -> int:
@@ -106,8 +125,9 @@ def choose_columns(
         return InputError(f"{place}: {problem}; choose one with --{role}-column NAME or NUMBER")
 
     columns = []
+    has_only_names = not _is_prose(header) and not re.search(r"\d", " ".join(header))
     for role, chosen in wanted.items():
-        found = _candidates(header, role, wanted)
+        found = _candidates(header, role, wanted, *([_AT_LAST] if has_only_names else []))
         if chosen and chosen.isdecimal():  # a column may also have a number for its name
             names = header if chosen in header else numbers[: len(header)]
             found = [index for index, name in enumerate(names) if name == chosen]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..documents.plain import text_lines, whole_text
 from ..text.errors import InputError, warn
-from .plain import text_lines, whole_text
 from .records import SPLIT_NAMES, UNLISTED, ReadOptions, Record
 
 _SECTION = re.compile(r"^\[(?:SN|XSUM)\]([A-Z-]+)\[(?:SN|XSUM)\][ \t]*$", re.MULTILINE)

@@ -1,23 +1,24 @@
-"""Recognizing what a path holds: a corpus to train on, or documents to summarize."""
+"""Recognizing which kind of corpus a path holds."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
+from ..documents.plain import text_lines
 from ..text.errors import InputError, warn
 from ..text.files import zip_lines
-from .columns import find_header
 from .news import read_stories, read_xsum
-from .plain import text_lines, whole_text
+from .paired import find_pairs, read_pairs
 from .records import SPLIT_NAMES, ReadOptions, Record
 from .tables import SUFFIXES, is_table, read_table
 
 _FORMATS = (
     "a folder of {train,validation,test}.{document,summary}, of XSum's .summary or .data files, "
-    f"or of .story files; or a table ({', '.join(SUFFIXES)})"
+    "of .story files, or of documents such as NAME.pdf with NAME.summary.txt; "
+    f"or a table ({', '.join(SUFFIXES)})"
 )
 
 
@@ -26,7 +27,7 @@ def read_corpus(path: Path, options: ReadOptions) -> Iterator[Record]:
         path.stat()
         if not is_table(path) and path.suffix.lower() != ".txt":  # as spreadsheets name a TSV
             raise InputError(f"{path} is not in a known format; give {_FORMATS}")
-        return _read_pairs(path, None, options)
+        return _read_rows(path, None, options)
 
     files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
     parallel = [file for file in files if file.suffix.lower() in (".document", ".summary")]
@@ -36,7 +37,7 @@ def read_corpus(path: Path, options: ReadOptions) -> Iterator[Record]:
     tables = {file: split for file in files if is_table(file) and (split := _split_of(file))}
     if tables:
         _warn_unused(set(filter(is_table, files)) - tables.keys())
-        return (record for table in tables.items() for record in _read_pairs(*table, options))
+        return (record for table in tables.items() for record in _read_rows(*table, options))
     by_suffix = defaultdict(list)
     for folder, below, names in os.walk(path):
         # A work folder inside the corpus has files named test.summary.
@@ -46,6 +47,8 @@ def read_corpus(path: Path, options: ReadOptions) -> Iterator[Record]:
             by_suffix[os.path.splitext(name)[1].lower()].append(Path(folder, name))
     if by_suffix[".story"]:
         return read_stories(by_suffix[".story"], options)
+    if pairs := find_pairs(path, sorted(chain(*by_suffix.values()))):
+        return read_pairs(pairs, options)
     if by_suffix[".data"] or by_suffix[".summary"]:
         return read_xsum(path, by_suffix[".data"] + by_suffix[".summary"], options)
     raise InputError(f"{path} holds no corpus; give {_FORMATS}")
@@ -62,7 +65,7 @@ def _split_of(table: Path) -> str | None:
     return SPLIT_NAMES.get(re.split(r"[-_.]", table.name.lower())[0])
 
 
-def _read_pairs(table: Path, split: str | None, options: ReadOptions) -> Iterator[Record]:
+def _read_rows(table: Path, split: str | None, options: ReadOptions) -> Iterator[Record]:
     wanted = {"document": options.document_column, "summary": options.summary_column}
     for document, summary in read_table(table, wanted, options):
         yield Record(document, summary, split) if document or summary else Record("", "")
@@ -82,17 +85,3 @@ def _read_parallel(files: list[Path], options: ReadOptions) -> Iterator[Record]:
         documents, summaries = (text_lines(path, options.encoding) for path in paths)
         for pair in zip_lines(documents, summaries, *paths):
             yield Record(*pair, split)
-
-
-def read_documents(path: Path, lines: bool, options: ReadOptions) -> Iterator[str]:
-    """A table has a document in each row. A text file is one, or with `lines` has one a line."""
-    wanted = {"document": options.document_column}
-    if is_table(path):
-        for cells in read_table(path, wanted, options):
-            yield from cells
-        return
-    text = text_lines(path, options.encoding)
-    first = list(islice(text, 1))
-    if first and "\t" in first[0].strip() and find_header([first[0].split("\t")], wanted) == 0:
-        warn(f"{path} starts like a table but is read as plain text; a table's name ends in .tsv")
-    yield from chain(first, text) if lines else [whole_text(chain(first, text), path)]

@@ -27,6 +27,7 @@ class ReadOptions:
 
     document_column: str | None = None
     summary_column: str | None = None
+    id_column: str | None = None
     sheet: str | None = None
     encoding: str | None = None
     splits: str | None = None

@@ -9,11 +9,11 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
+from ..documents.plain import detect_encoding
 from ..text.errors import InputError, warn
 from ..text.files import MAX_DOCUMENT_CHARACTERS, read_lines, too_long
-from .columns import HEADER_ROWS, Wanted, choose_columns, filled, find_header
+from .columns import HEADER_ROWS, Wanted, choose_columns, filled, find_header, find_ids
 from .formats import MISSING, Rows, delimited_rows, json_rows, parquet_rows, sheet_rows
-from .plain import detect_encoding
 from .records import ReadOptions
 
 _DELIMITED, _WORKBOOKS = (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls", ".ods")
@@ -67,13 +67,22 @@ def _sheets(path: Path, wanted: Wanted, chosen: str | None) -> dict[str, Rows]:
     return {f"{path}, sheet {name!r}": chain(starts[name], sheets[name]) for name in tables}
 
 
-def _wanted_cells(place: str, rows: Rows, wanted: Wanted, suffix: str) -> Iterator[list[str]]:
+def _wanted_cells(
+    place: str, rows: Rows, wanted: Wanted, suffix: str, ids: str | bool
+) -> Iterator[list[str]]:
     first = list(islice(rows, 2 * HEADER_ROWS))
     start = [_labels(row) for _, row in first]
     if not any(map(any, start)):
         raise InputError(f"{place} is empty; a table needs a header row and rows of text")
     header, above, columns = choose_columns(start, wanted, place, suffix in _KEYED)
-    uses = (f"{role} = {header[i].strip()!r}" for role, i in zip(wanted, columns, strict=True))
+    if isinstance(ids, str):
+        columns += find_ids(header, ids, place)
+    elif ids:  # a guess never takes a column that could fail, such as one of nested objects
+        cells = [cell for _, row in first[above:] for cell in enumerate(row)]
+        nested = {index for index, cell in cells if isinstance(cell, dict) or cell is MISSING}
+        columns += [index for index in find_ids(header, None, place) if index not in nested]
+    roles = zip([*wanted, "id"], columns, strict=False)
+    uses = (f"{role} = {header[index].strip()!r}" for role, index in roles)
     print(f"columns of {place}: {', '.join(uses)}", file=sys.stderr)
     # Some programs end every row but the header with a separator.
     ends = [row[len(header) :] for row in start[above:]]
@@ -97,8 +106,13 @@ def _wanted_cells(place: str, rows: Rows, wanted: Wanted, suffix: str) -> Iterat
         blanks = 0
 
 
-def read_table(path: Path, wanted: Wanted, options: ReadOptions) -> Iterator[list[str]]:
-    """The wanted cells of each row below the header. It prints which columns those are."""
+def read_table(
+    path: Path, wanted: Wanted, options: ReadOptions, ids: bool = False
+) -> Iterator[list[str]]:
+    """The wanted cells of each row below the header. It prints which columns those are.
+
+    With `ids`, each row also has its id, if the table has a column of them.
+    """
     path.stat()  # every format reports a missing file alike
     suffix = path.suffix.lower()
     is_text = suffix not in (*_WORKBOOKS, ".parquet")
@@ -111,7 +125,9 @@ def read_table(path: Path, wanted: Wanted, options: ReadOptions) -> Iterator[lis
         else:
             tables = {str(path): delimited_rows(path, wanted, encoding)}
         for place, rows in tables.items():
-            yield from _wanted_cells(place, rows, wanted, suffix)
+            yield from _wanted_cells(
+                place, rows, wanted, suffix, ids and (options.id_column or True)
+            )
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:  # the libraries pass on whatever their parsers raise

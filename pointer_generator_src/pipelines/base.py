@@ -11,6 +11,11 @@ from ..text.tokenizers import Span
 from ..text.units import Holdings, sentence_spans
 
 ShouldStop = Callable[[], bool]
+Progress = Callable[[int, int], None]  # of sections: how many are summarized, and how many planned
+
+
+def no_progress(done: int, planned: int) -> None:
+    """For a caller that shows none."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,10 @@ class Pipeline(ABC):
     identity: str  # the same only for pipelines that give the same summaries
 
     @abstractmethod
-    def summarize(self, texts: list[str], options: Any, should_stop: ShouldStop) -> list[Summary]:
-        """One for each text. A search ends with an error as soon as `should_stop`."""
+    def summarize(
+        self, texts: list[str], options: Any, stop: ShouldStop, progress: Progress = no_progress
+    ) -> list[Summary]:
+        """One for each text. A search ends with an error as soon as `stop` says so."""
 
     @abstractmethod
     def load_of(self, text: str) -> float:

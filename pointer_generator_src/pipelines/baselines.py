@@ -1,23 +1,37 @@
 """Summaries made of the document's own sentences: Lead-N and TextRank."""
 
+import re
+
 import numpy as np
 
 from ..options import BaselineOptions, Options
 from ..text.endings import Budget, end_within, word_ends
 from ..text.sentences import different_sentences
-from ..text.summary import Passage, Summary, join_sentences, quoted_words
+from ..text.summary import Passage, Summary, in_sequence, join_sentences, quoted_words
 from ..text.tokenizers import Span
 from ..text.words import plain_words
-from .base import Pipeline, ShouldStop, Traits
+from .base import Pipeline, Progress, ShouldStop, Traits, no_progress
 
 USUAL_SENTENCES = 3
 MAX_RANKED_SENTENCES = 3000  # the graph has an edge for each pair
 _DAMPING = 0.85
+_FEWEST_WORDS = 3
+_STOP = re.compile("[.!?。！？؟।…]")
 
 
 def lead(text: str) -> tuple[list[Span], int]:
     """The sentences, best first, and how many characters were considered."""
     return different_sentences(text), len(text)
+
+
+def opening(text: str) -> list[Span]:
+    """Like `lead`, but titles, dates and greetings come last."""
+
+    def is_fragment(span: Span) -> bool:
+        sentence = text[slice(*span)]
+        return len(word_ends(sentence)) < _FEWEST_WORDS or not _STOP.search(sentence[-4:])
+
+    return sorted(different_sentences(text), key=is_fragment)
 
 
 def textrank(text: str) -> tuple[list[Span], int]:
@@ -56,7 +70,9 @@ class Baseline(Pipeline):
         self.options, self.traits, self.identity = BaselineOptions(), Traits(name), name
         self._choose = BASELINES[name]
 
-    def summarize(self, texts: list[str], options: BaselineOptions, _: ShouldStop) -> list[Summary]:
+    def summarize(
+        self, texts: list[str], options: Options, stop: ShouldStop, progress: Progress = no_progress
+    ) -> list[Summary]:
         summaries = []
         for text in texts:
             ranked, read = self._choose(text)
@@ -90,4 +106,4 @@ def quote_within(
         spans.append(span)
         budget = left
     spans.sort()
-    return spans, [quoted_words(document[start:end]) for start, end in spans]
+    return spans, in_sequence([quoted_words(document[start:end]) for start, end in spans])

@@ -16,7 +16,7 @@ from ..text.endings import Budget
 from ..text.sentences import split_sentences
 from ..text.summary import Passage, Summary, join_sentences
 from ..text.tokenizers import Span
-from .base import ShouldStop
+from .base import Progress, ShouldStop
 from .baselines import quote_within
 from .writing import Job, WritingPipeline
 
@@ -47,7 +47,9 @@ class ExtractAndRewrite(WritingPipeline):
                     chosen[index] = [documents[index][pick].span for pick in own]
         return chosen
 
-    def write(self, texts: list[str], options: RewriteOptions, stop: ShouldStop) -> list[Summary]:
+    def write(
+        self, texts: list[str], options: RewriteOptions, stop: ShouldStop, progress: Progress
+    ) -> list[Summary]:
         """The chosen sentences of all documents are searched side by side."""
         count = options.sentences or ceil(options.words / _FEWEST_SENTENCE_WORDS)
         documents = list(zip(texts, self._extract(texts, count), strict=True))

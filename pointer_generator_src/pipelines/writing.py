@@ -26,12 +26,13 @@ from ..text.foreign import LanguageCheck
 from ..text.summary import Passage, Summary, TracedToken, join_sentences, trace_words
 from ..text.tokenizers import Span
 from ..text.units import sentence_spans
-from .base import Pipeline, ShouldStop, Traits
-from .baselines import lead, quote_within, usual_budget
+from .base import Pipeline, Progress, ShouldStop, Traits, no_progress
+from .baselines import opening, quote_within, textrank, usual_budget
 from .tracing import read_along, token_ends
 
 _FULL_LOAD = {"cpu": 8e12, "cuda": 8e14}  # tokens read and written, times the weights
 _TOKEN_CHARACTERS = 4
+_ARTICLE_CHARACTERS = 6000  # the opening of a longer text seldom stands for all of it
 _DOCUMENTS_PER_DEVICE = 32  # fewer do not repay copying the model to another GPU
 _REST_OF_A_SENTENCE = 500  # characters past what a model read, in which its last sentence may end
 
@@ -41,6 +42,7 @@ class Job(NamedTuple):
     text: str  # the part of it to summarize
     source: Source  # as much of that as the model reads
     budget: Budget = Budget()
+    as_read: str | None = None  # `text` as the model got it, if that differs; offsets are the same
 
 
 def choose_devices(names: str | None) -> list[torch.device]:
@@ -55,7 +57,7 @@ def choose_devices(names: str | None) -> list[torch.device]:
 class WritingPipeline(Pipeline):
     def __init__(self, folder: ModelFolder, devices: list[torch.device], precision: str) -> None:
         self.model, self.options = folder.model.to(devices[0]), folder.search
-        self.identity, self._conventions = folder.identity, folder.conventions
+        self.identity, self.conventions = folder.identity, folder.conventions
         self._replicas, self._spare_devices = [self.model], devices[1:]
         self.codec = folder.codec
         self._languages = LanguageCheck(self.codec, folder.conventions.languages)
@@ -71,26 +73,41 @@ class WritingPipeline(Pipeline):
         self._full_load = len(devices) * _FULL_LOAD["cpu" if devices[0].type == "cpu" else "cuda"]
 
     @abstractmethod
-    def write(self, texts: list[str], options: Any, should_stop: ShouldStop) -> list[Summary]:
+    def write(
+        self, texts: list[str], options: Any, stop: ShouldStop, progress: Progress
+    ) -> list[Summary]:
         """Like `summarize`, for texts in a language that the model knows."""
 
-    def summarize(self, texts: list[str], options: Any, should_stop: ShouldStop) -> list[Summary]:
+    def summarize(
+        self, texts: list[str], options: Any, stop: ShouldStop, progress: Progress = no_progress
+    ) -> list[Summary]:
         reasons = list(map(self._languages.objection, texts))
         known = [text for text, reason in zip(texts, reasons, strict=True) if reason is None]
-        written = iter(self.write(known, options, should_stop))
+        written = iter(self.write(known, options, stop, progress))
         summaries = [
-            next(written) if reason is None else _quote_instead(text, reason, options)
+            next(written) if reason is None else self._quote_instead(text, reason, options)
             for text, reason in zip(texts, reasons, strict=True)
         ]
         return summaries if self.model.has_pointer else list(map(_without_shares, summaries))
 
+    def _quote_instead(self, text: str, reason: str, options: SearchOptions) -> Summary:
+        budget = usual_budget(options)
+        if options.is_one_search or not (options.sentences or options.words):
+            budget = budget._replace(most_words=min(budget.most_words, options.max_length))
+        is_long = options.whole and len(text) > _ARTICLE_CHARACTERS
+        ranked, read = textrank(text) if is_long else (opening(text), len(text))
+        summary = join_sentences(*quote_within(text, ranked, budget), read, read < len(text))
+        quoted = "its central sentences are" if is_long else "its opening is"
+        return replace(summary, warnings=[f"{reason}, so {quoted} quoted"])
+
     def load_of(self, text: str) -> float:
-        tokens = min(len(text) // _TOKEN_CHARACTERS, self.codec.max_tokens)
+        tokens = len(text) // _TOKEN_CHARACTERS
+        tokens = tokens if self.options.whole else min(tokens, self.codec.max_tokens)
         return (tokens + self.options.max_length) * self.traits.parameters / self._full_load
 
     @cached_property
     def _rules(self) -> Rules:
-        return Rules(self.codec, self._conventions.openers)
+        return Rules(self.codec, self.conventions.openers)
 
     def is_ordinary(self, word: str) -> bool:
         return self._rules.is_ordinary(word, True)
@@ -132,11 +149,11 @@ class WritingPipeline(Pipeline):
         tokenizer, restored = self.codec.tokenizer, self.codec.restore(best.tokens, job.source)
         steps = [step for step, token in enumerate(restored) if token is not None]
         tokens = [token for token in restored if token is not None]
-        spans = tokenizer.locate(job.text, job.source.tokens)
+        spans = tokenizer.locate(job.as_read or job.text, job.source.tokens)
         read = spans[-1][1] if job.source.truncated else len(job.text)
 
         plain = tokenizer.join(tokens)
-        text = self._conventions.restyle(plain)
+        text = self.conventions.restyle(plain)
         looks = best.trail.attention(best.document, [best.rows[step] for step in steps])
         ends = token_ends(tokenizer, plain, tokens), np.array([end for _, end in spans])
         gaze = Gaze(*ends, looks[0].cpu().numpy(), looks[1].cpu().numpy())
@@ -163,11 +180,3 @@ def _without_shares(summary: Summary) -> Summary:
     """A quoted word has a share of 1, but `copied` speaks only of a pointer."""
     words = [word if word.copied is None else replace(word, copied=None) for word in summary.words]
     return replace(summary, words=words)
-
-
-def _quote_instead(text: str, reason: str, options: SearchOptions) -> Summary:
-    budget = usual_budget(options)
-    if options.is_one_search or not (options.sentences or options.words):
-        budget = budget._replace(most_words=min(budget.most_words, options.max_length))
-    summary = join_sentences(*quote_within(text, lead(text)[0], budget), len(text))
-    return replace(summary, warnings=[f"{reason}, so its opening is quoted"])

@@ -128,7 +128,10 @@ def _upgraded(settings: dict[str, Any]) -> dict[str, Any]:
     if settings["format_version"] < 3:
         settings = {"extractor": None, "conventions": {}} | settings
         settings["search"]["stopping"] = "fairseq"
-        settings["model"]["has_outliers"] = settings["model"].get("leading_bos", "none") != "none"
+        is_bart = settings["model"].get("leading_bos", "none") != "none"
+        settings["model"]["has_outliers"] = is_bart
+        if is_bart and settings["model"]["force_generation"] == 1:  # as it was imported
+            settings["search"]["whole"] = settings["conventions"]["prose_only"] = True
     return settings
 
 

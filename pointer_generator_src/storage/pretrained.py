@@ -1,6 +1,7 @@
 """Reading a BART checkpoint of the transformers library, from a folder or the Hugging Face hub."""
 
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from ..networks.transformer.network import TransformerNetwork
 from ..options import SearchOptions
 from ..text.byte_pairs import BytePairTokenizer
 from ..text.codec import BOS, EOS, PAD
-from ..text.errors import InputError, require_extra, warn
+from ..text.conventions import Conventions
+from ..text.errors import InputError, warn
 from ..text.markers import SPECIAL_SYMBOLS
 from .model_folder import ModelFolder, holding
 from .probe import find_evidence_heads_
@@ -35,9 +37,12 @@ _IGNORED = {
 
 def _download(name: str, file: str) -> Path | None:
     """None only if the hub says, or once said, that the model has no such file."""
-    with require_extra("hub"):
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
     try:
+        if file.endswith((".safetensors", ".bin")) and not try_to_load_from_cache(name, file):
+            size = hf_hub_download(name, file, dry_run=True).file_size or 0
+            print(f"downloading {name}: {size / 1e9:.1f} GB", file=sys.stderr)
         return Path(hf_hub_download(name, file))
     except errors.RemoteEntryNotFoundError:
         return None
@@ -123,6 +128,7 @@ def _import(files: _Files) -> ModelFolder:
     model = holding(weights, TransformerNetwork, replace(settings, alignment_layer=layer), size)
     search = _search_options(generation, starts_with_bos)
     folder = ModelFolder(model, _dictionary(tokenizer, size), tokenizer, search)
+    folder = replace(folder, conventions=Conventions(prose_only=True))
     find_evidence_heads_(model, folder.codec)
     return folder
 
@@ -143,8 +149,8 @@ def _read_weights(files: _Files) -> dict[str, Tensor]:
 
 def _read_tokenizer(files: _Files) -> BytePairTokenizer:
     """transformers spreads a tokenizer over several files, and older releases used other ones."""
-    with require_extra("hub"):
-        from tokenizers import AddedToken, ByteLevelBPETokenizer, Tokenizer, pre_tokenizers
+    from tokenizers import AddedToken, ByteLevelBPETokenizer, Tokenizer, pre_tokenizers
+
     path = files.require("tokenizer.json", "vocab.json")
     if path.name == "vocab.json":
         merges = files.require("merges.txt")
@@ -188,5 +194,6 @@ def _search_options(generation: dict[str, Any], starts_with_bos: bool) -> Search
         length_penalty=generation.get("length_penalty", 1.0),
         no_repeat_ngram_size=generation.get("no_repeat_ngram_size", 0),
         faithful=True,
+        whole=True,
         stopping=_STOPPING[generation.get("early_stopping", False)],
     )

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .errors import require_extra
 from .markers import SPECIAL_SYMBOLS, split_words
 from .tokenizers import Span, Tokenizer, WordTokenizer
 
@@ -38,8 +37,7 @@ class BytePairTokenizer(Tokenizer):
         `verbatim` the first word has no space before it, as in transformers. Otherwise it has one,
         so that a word can be copied to or from the start.
         """
-        with require_extra("hub"):
-            import tokenizers
+        import tokenizers  # only BART needs it
 
         # Without the added tokens that are controls, a "</s>" in a document is only text.
         parts = json.loads(pairs) | dict.fromkeys(("post_processor", "padding", "truncation"))

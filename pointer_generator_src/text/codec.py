@@ -43,6 +43,11 @@ class Codec:
         tokenizer = self.tokenizer
         return [tokenizer.join([token]) for token in self.word_ids if tokenizer.spaced("a", token)]
 
+    def is_too_long(self, text: str) -> bool:
+        """To be read at once."""
+        could_be = len(text.encode()) > self.max_tokens // 2  # spares a short text the tokenizer
+        return could_be and len(self.tokenizer.split(text, self.max_tokens + 1)) > self.max_tokens
+
     def encode(self, text: str) -> Source:
         return self.encode_tokens(self.tokenizer.split(text, self.max_tokens + 1))
 

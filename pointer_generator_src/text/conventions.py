@@ -24,6 +24,7 @@ class Conventions:
     case: str = "as written"
     minor_words: list[str] = field(default_factory=list)  # those that Title Case leaves small
     openers: list[str] = field(default_factory=list)  # words that start summaries, and are no names
+    prose_only: bool = False  # its documents had no headings, lists or tables
 
     def __post_init__(self) -> None:
         if self.case not in CASES or not isinstance(self.languages, list):

@@ -17,6 +17,12 @@ def warn(message: str) -> None:
     logging.getLogger("pointer_generator").warning("warning: %s", message)
 
 
+def reason_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Wrap a command's body, so that bad input and file trouble end it with one line."""
@@ -36,9 +42,7 @@ def plain_errors() -> Iterator[None]:
         print("error: there is not enough memory for this input; split it", file=sys.stderr)
         raise SystemExit(2) from None
     except (InputError, OSError) as error:
-        names_file = isinstance(error, OSError) and error.filename
-        reason = f"{error.filename}: {error.strerror}" if names_file else error  # type: ignore[union-attr]
-        print(f"error: {reason}", file=sys.stderr)
+        print(f"error: {reason_of(error)}", file=sys.stderr)
         raise SystemExit(2) from None
 
 

@@ -42,13 +42,11 @@ class SourceText:
         """`is_ordinary` says whether a word that opens a sentence need not be a name."""
         self.text, self.spans, self._is_ordinary = text, sentence_spans(text), is_ordinary
         self._starts = [start for start, _ in self.spans]
+        self._sentences = [text[start:end] for start, end in self.spans]
         self._holders: dict[str, list[int]] = defaultdict(list)
-        for index in range(len(self.spans)):
-            for stem in content_stems(self._sentence(index)):
+        for index, sentence in enumerate(self._sentences):
+            for stem in content_stems(sentence):
                 self._holders[stem].append(index)
-
-    def _sentence(self, index: int) -> str:
-        return self.text[slice(*self.spans[index])]
 
     def facts(self, sentence: str) -> list[Fact]:
         return find_facts(sentence, self._is_ordinary, is_one_sentence=True)
@@ -76,7 +74,7 @@ class SourceText:
         """The best sentence that holds a name. For a number, it must also share a word."""
         words = {stem for stem in content_stems(sentence) if not stem.isdigit()}
         for index in ranked:
-            source = self._sentence(index)
+            source = self._sentences[index]
             if Holdings(source).holds(fact) and (
                 fact.kind != "number" or words & content_stems(source)
             ):
@@ -93,13 +91,17 @@ class SourceText:
             index for index in np.argsort(-scores, kind="stable").tolist() if scores[index] > 0
         ]
         main = ranked[:1] + [index for index in ranked[1:_MOST_MAIN] if scores[index] >= MAIN_SCORE]
-        texts, facts = list(map(self._sentence, main)), self.facts(sentence)
+        texts, facts = [self._sentences[i] for i in main], self.facts(sentence)
         in_main = Holdings(" ".join(texts))
         suppliers = {self._supplier(f, sentence, ranked) for f in facts if not in_main.holds(f)}
         further = [index for index in ranked if index in suppliers]
-        supported = is_supported(sentence, [*texts, *map(self._sentence, further)], self.facts)
+        texts += (self._sentences[i] for i in further)
+        supported = is_supported(sentence, texts, self.facts)
         listed = ranked if lists_all else main + further
-        sources = [SourceSentence(self.spans[i], float(f"{scores[i]:.3g}")) for i in listed]
+        sources = [
+            SourceSentence(self.spans[i], float(f"{scores[i]:.3g}"), self._sentences[i])
+            for i in listed
+        ]
         return Evidence(span, sources, supported)
 
     @cached_property

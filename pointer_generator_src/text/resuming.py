@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -63,11 +63,17 @@ class PartialOutput:
 
 
 @contextmanager
-def resumable_output(path: Path, job: str, overwrite: bool) -> Iterator[PartialOutput]:
-    """`job` is all that decides a document's line, apart from the document."""
+def resumable_output(
+    path: Path, job: str, overwrite: bool, convert: Callable[[Path, Path], None] | None = None
+) -> Iterator[PartialOutput]:
+    """`job` is all that decides a document's line, apart from the document.
+
+    If the output is not those lines themselves, `convert` reads their file and writes another.
+    """
     final = final_place(path)
     partial = final.with_name(f"{final.name}.partial")
     index = final.with_name(f"{partial.name}.index")
+    whole = final.with_name(f"{partial.name}.converted") if convert else partial
     with naming(path, partial):
         for file in (partial, index):
             file.touch()
@@ -81,9 +87,15 @@ def resumable_output(path: Path, job: str, overwrite: bool) -> Iterator[PartialO
                 if not output.count:  # no document has shown whose lines these are
                     output.recall("")
                 output.drop_rest()
+                if convert:
+                    whole.touch()
+                    shutil.copymode(partial, whole)
+                    convert(partial, whole)
                 if not overwrite:
-                    require_replaceable(path, partial)
+                    require_replaceable(path, whole)
             except BaseException:
+                if convert:
+                    whole.unlink(missing_ok=True)
                 if output.count:
                     warn(
                         f"the first {output.count:,} results are kept in {partial}; the same "
@@ -93,8 +105,9 @@ def resumable_output(path: Path, job: str, overwrite: bool) -> Iterator[PartialO
                     partial.unlink()
                     index.unlink()
                 raise
-            mark_as_ours(partial)
-            partial.replace(final)
+            mark_as_ours(whole)
+            whole.replace(final)
+            partial.unlink(missing_ok=True)
             index.unlink()
 
 

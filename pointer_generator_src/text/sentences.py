@@ -22,9 +22,11 @@ def different_sentences(text: str) -> list[Span]:
     return list(first.values())
 
 
-def split_sentences(text: str, tokenizer: Tokenizer, limit: int) -> Iterator[Sentence]:
+def split_sentences(
+    text: str, tokenizer: Tokenizer, limit: int, repeats: bool = False
+) -> Iterator[Sentence]:
     """A sentence of more than `limit` tokens comes in parts, cut between words where it can be."""
-    for start, end in different_sentences(text):
+    for start, end in sentence_spans(text) if repeats else different_sentences(text):
         tokens = tokenizer.split(text[start:end])
         if len(tokens) <= limit:
             yield Sentence((start, end), tokens)

@@ -2,11 +2,12 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .endings import CUT_MARK
+from .prose import lacks_stop
 from .tokenizers import Span, Tokenizer, WordTokenizer, joins_unmarked
 
 
@@ -22,6 +23,12 @@ class Word:
 class SourceSentence:
     span: Span  # in the document
     score: float  # from 0 to 1
+    text: str
+    page: int | None = None  # where it starts in a PDF, counting from 1
+
+    def quoted(self) -> str:
+        """On one line, with its page."""
+        return " ".join(self.text.split()) + (f" (page {self.page})" if self.page else "")
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,10 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Summary:
+    """`id`, `file`, `error` and `document` tell of its input, and are None for a plain string."""
+
+    id: str | None = field(default=None, kw_only=True, repr=False, compare=False)
+    file: str | None = field(default=None, kw_only=True, repr=False, compare=False)
     summary: str
     truncated: bool  # whether the document went on past what was read
     read: int  # how many of the document's characters were read
@@ -41,6 +52,8 @@ class Summary:
     cut: bool = field(default=False, repr=False)  # a length limit ended it inside a sentence
     warnings: list[str] = field(default_factory=list, repr=False)
     evidence: list[Evidence] = field(default_factory=list, repr=False)  # for each sentence
+    error: str | None = field(default=None, kw_only=True, repr=False, compare=False)
+    document: str | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     def __str__(self) -> str:
         return self.summary
@@ -88,6 +101,47 @@ class Passage(NamedTuple):
         """With the mark that shows a reader that it stops short."""
         return self.ending_with(CUT_MARK)._replace(cut=True)
 
+    def moved(self, offset: int, within_summary: int = 0) -> "Passage":
+        """With its sources further on in the document, and its own spans in the summary."""
+        if not offset and not within_summary:
+            return self
+        words = [
+            Word(
+                x.text,
+                _moved(x.span, within_summary),
+                x.copied,
+                x.source and _moved(x.source, offset),
+            )
+            for x in self.words
+        ]
+        evidence = [
+            Evidence(
+                _moved(each.span, within_summary),
+                [SourceSentence(_moved(x.span, offset), x.score, x.text) for x in each.sources],
+                each.supported,
+            )
+            for each in self.evidence
+        ]
+        return self._replace(words=words, evidence=evidence)
+
+    def sentences(self) -> Iterator["Passage"]:
+        """Each by itself. Its sources stay where they are."""
+        for each in self.evidence:
+            start, end = each.span
+            words = [
+                replace(word, span=_moved(word.span, -start))
+                for word in self.words
+                if start <= word.span[0] < end
+            ]
+            evidence = [replace(each, span=(0, end - start))]
+            yield Passage(self.text[start:end], words, evidence, self.cut and end == len(self.text))
+
+    def followed(self) -> "Passage":
+        """With a full stop, if a next sentence would otherwise run on, as after a headline."""
+        is_unspaced = joins_unmarked(self.text, "")  # its script has other marks, or none
+        runs_on = lacks_stop(self.text.rstrip("\"'”’)]")) and not is_unspaced
+        return self.ending_with(".") if runs_on else self
+
     def respelt(self, text: str) -> "Passage":
         """`text` differs from its own only in the case of letters."""
         if text == self.text:
@@ -131,7 +185,7 @@ def quoted_words(sentence: str) -> Passage:
         word, previous = sentence[start:end], end
         words.append(Word(word, (len(text), len(text) + len(word)), 1.0, (start, end)))
         text += word
-    source = SourceSentence((0, len(sentence)), 1.0)
+    source = SourceSentence((0, len(sentence)), 1.0, sentence)
     return Passage(text, words, [Evidence((0, len(text)), [source], True)] if text else [])
 
 
@@ -139,24 +193,22 @@ def _moved(span: Span, by: int) -> Span:
     return span[0] + by, span[1] + by
 
 
+def in_sequence(parts: Sequence[Passage]) -> list[Passage]:
+    return [*(part.followed() for part in parts[:-1]), *parts[-1:]]
+
+
 def join_passages(
     parts: Sequence[Passage], offsets: Sequence[int], read: int, truncated: bool
 ) -> Summary:
     """Each of `parts` is traced to a text that starts at its offset in the document."""
-    text, words, evidence = "", [], []
+    text = ""
+    words: list[Word] = []
+    evidence: list[Evidence] = []
     for offset, part in zip(offsets, parts, strict=True):
         text += " " if text and part.text and not joins_unmarked(text, part.text) else ""
-        if not text and not offset:  # nothing moves
-            words, evidence = [*part.words], [*part.evidence]
-        else:
-            for word in part.words:
-                source = word.source and _moved(word.source, offset)
-                words.append(Word(word.text, _moved(word.span, len(text)), word.copied, source))
-            for each in part.evidence:
-                sources = [
-                    SourceSentence(_moved(one.span, offset), one.score) for one in each.sources
-                ]
-                evidence.append(Evidence(_moved(each.span, len(text)), sources, each.supported))
+        moved = part.moved(offset, len(text))
+        words += moved.words
+        evidence += moved.evidence
         text += part.text
     cut = any(part.cut for part in parts)
     return Summary(text, truncated, read, words, cut=cut, evidence=evidence)

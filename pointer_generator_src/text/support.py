@@ -10,14 +10,14 @@ from .units import Fact, Holdings
 FindFacts = Callable[[str], list[Fact]]
 
 _LEAST_HELD = 0.5  # of a sentence's content words
-_STEM = 5  # letters; a plain way to match "closed" with "closes" in any language
+STEM = 5  # letters; a plain way to match "closed" with "closes" in any language
 _CONTENT = regex.compile(rf"[[{UNSPACED}]&&\p{{L}}]|\d+|[\w--[{UNSPACED}]]{{4,}}", regex.VERSION1)
 _TOKEN = regex.compile(r"\d+(?:[.,:/]\d+)*|[^\W\d]+|[,;]")
 
 
 def content_stems(text: str) -> set[str]:
     """Short words are mostly those that any sentence has, and are left out."""
-    return {word[:_STEM] for word in _CONTENT.findall(text.lower())}
+    return {word[:STEM] for word in _CONTENT.findall(text.lower())}
 
 
 def _key(word: str) -> str:

@@ -17,6 +17,8 @@ from .tokenizers import UNSPACED, Span
 BLOCK_BREAK = "\u2001"  # the wide space that parts the blocks of a text that is kept on one line
 _BULLET = r"(?:[-*+•◦▪‣–]|#{1,6}|\d{1,2}[.)])"
 _ITEM = re.compile(rf"\s*{_BULLET}\s+")
+_HEADING = re.compile(r"(?![-*+•◦▪‣–]\s)[^\n|]{0,79}[\w)]")
+_STATEMENT = re.compile(r": .*\d|[$£€%]|\d[.,]\d{3}|[a-z][.!?] ")  # as in "Total: 4,210"
 _LINE_END = re.compile(rf"\r\n|[\n\r\u2028\u2029{BLOCK_BREAK}]")
 
 _WINDOW = 16_000  # characters; on some texts, the library's time grows with their square
@@ -28,6 +30,13 @@ _NO_SENTENCE_END = re.compile(
     r"|\b[ap]\.m\.(?= +(?:Eastern|Central|Mountain|Pacific|[A-Z]{1,3}T\b|[A-Z][a-z]+day\b))"
 )
 _CYRILLIC_INITIAL = re.compile(r"\b[\u0400-\u042f]\.(?= ?[\u0400-\u042f])")  # it knows only some
+# BART leaves out the full stop after a quotation.
+_UNMARKED_END = re.compile(
+    r"[a-z][\"”] (?=(?:The|He|She|It|They|But|This)(?: [a-z]| [A-Z][a-z]+ [a-z]))"
+)
+_LONG_SENTENCE = 400  # characters; the library keeps a quotation whole, however many it holds
+_ENCLOSING = re.compile(r"[\"'“”‘’«»()\[\]]")
+_PLAIN_END = re.compile(r"\w[.!?] +$")
 _OPENING_QUOTE, _CLOSING_QUOTE = re.compile(r"\s[\"']\S"), re.compile(r"\S[\"']\s")
 
 
@@ -52,13 +61,23 @@ def trimmed(text: str, edges: list[int]) -> Iterator[Span]:
             yield end - len(part.lstrip()), start + len(part.rstrip())
 
 
-def _blocks(text: str) -> Iterator[Span]:
+def blocks(text: str) -> Iterator[Span]:
     return trimmed(text, [*_block_starts(text), len(text)])
+
+
+def is_heading(block: str) -> bool:
+    """A few words that are neither a sentence nor an item of a list."""
+    return bool(_HEADING.fullmatch(block)) and not _STATEMENT.search(block)
+
+
+def bullet_end(text: str, start: int) -> int:
+    """Where the words of the block at `start` begin."""
+    return bullet.end() if (bullet := _ITEM.match(text, start)) else start
 
 
 def one_line(text: str) -> str:
     """`text` with single spaces and no line ends. It still has the same sentences."""
-    return BLOCK_BREAK.join(" ".join(text[start:end].split()) for start, end in _blocks(text))
+    return BLOCK_BREAK.join(" ".join(text[start:end].split()) for start, end in blocks(text))
 
 
 def _library_starts(window: str, language: str) -> Iterator[int]:
@@ -76,13 +95,24 @@ def _library_starts(window: str, language: str) -> Iterator[int]:
         yield start
 
 
+def _window_starts(window: str, language: str) -> list[int]:
+    starts = [*_library_starts(window, language)]
+    for start, end in pairwise([0, *starts, len(window)]):
+        if end - start > _LONG_SENTENCE:
+            bare = _ENCLOSING.sub("x", window[start:end])
+            inner = (start + later for later in _library_starts(bare, language))
+            starts += (at for at in inner if _PLAIN_END.search(window, max(0, at - 8), at))
+    if language == "en":
+        starts += (match.end() for match in _UNMARKED_END.finditer(window))
+    return sorted(set(starts))
+
+
 def _sentence_starts(block: str, language: str) -> Iterator[int]:
     """Where each sentence but the first starts."""
-    bullet = _ITEM.match(block)
-    offset = bullet.end() if bullet else 0  # "1." is no sentence
+    offset = bullet_end(block, 0)  # "1." is no sentence
     while True:
         window = block[offset : offset + _WINDOW]
-        starts = [offset + start for start in _library_starts(window, language)]
+        starts = [offset + start for start in _window_starts(window, language)]
         if offset + _WINDOW >= len(block):
             yield from starts
             return
@@ -96,7 +126,7 @@ def sentence_spans(text: str) -> list[Span]:
     """Each sentence without the white space around it, by the rules of the text's language."""
     language = language_of(text) or "en"
     edges = []
-    for start, end in _blocks(text):
+    for start, end in blocks(text):
         edges += [start, *(start + later for later in _sentence_starts(text[start:end], language))]
     return list(trimmed(text, [*edges, len(text)]))
 

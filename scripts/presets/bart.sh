@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Fine-tunes a pretrained English model and gives it a pointer. It needs the `hub` extra.
+# Fine-tunes a pretrained English model and gives it a pointer.
 
 : "${INIT:=facebook/bart-base}"
 : "${MAX_SOURCE_TOKENS:=1000}"

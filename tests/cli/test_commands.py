@@ -59,12 +59,11 @@ def test_user_dir(pgsum):
     [
         ("summarize one --model nowhere", "nowhere is not a model folder"),
         ("summarize one missing --model lead", "missing: No such file"),
-        ("summarize . --model lead", "is a folder"),
         ("summarize one --model lead --out one", "would overwrite"),
         ("summarize latin --model lead --out result", "latin, line 1"),
         ("summarize one --model lead --encoding nonsense", "--encoding"),
         ("summarize one --model nowhere --device gpu7", "cannot use the device"),
-        ("summarize one", "--model"),
+        ("summarize one --model lead --out result.pdf", "result.pdf cannot be written"),
         ("summarize --model lead --html one two", "would write over one"),
         ("score --hypotheses one --references two", "one has 1 lines but two has 2"),
         (

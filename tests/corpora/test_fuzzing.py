@@ -8,13 +8,15 @@ from contextlib import suppress
 
 import pytest
 
-from pointer_generator_src.corpora.reading import read_corpus, read_documents
+from pointer_generator_src.corpora.reading import read_corpus
 from pointer_generator_src.corpora.records import ReadOptions
 from pointer_generator_src.evaluation.rouge import METRICS, rouge
 from pointer_generator_src.text.errors import InputError
 from pointer_generator_src.text.hypotheses import pair_hypotheses
 from pointer_generator_src.text.tokenizers import PieceTokenizer, WordTokenizer
 from pointer_generator_src.text.vocabulary import Vocabulary
+
+from .texts import read_documents
 
 CASES = 60
 ROWS = [{"text": 'He said "no", twice.', "summary": "No"}, {"text": "Café\nshut", "summary": 7}]

@@ -8,9 +8,11 @@ import openpyxl
 import pandas
 import pytest
 
-from pointer_generator_src.corpora.reading import read_corpus, read_documents
+from pointer_generator_src.corpora.reading import read_corpus
 from pointer_generator_src.corpora.records import ReadOptions
 from pointer_generator_src.text.errors import InputError
+
+from .texts import read_documents
 
 PAIRS = [
     ('José paid £1,500; he said "yes" to the café on the corner.', "José pays £1,500"),
@@ -82,8 +84,8 @@ def test_utf8_after_a_long_ascii_start(read, caplog):
 
 
 def test_a_row_of_data_is_not_taken_for_the_header(tmp_path):
-    (tmp_path / "a.csv").write_text("id,notes\n1,Hello there\n2,A sad story\n3,story\n4,Last\n")
-    with pytest.raises(InputError, match="among 'id', 'notes'"):
+    (tmp_path / "a.csv").write_text("id,remarks\n1,Hello there\n2,A sad story\n3,story\n4,Last\n")
+    with pytest.raises(InputError, match="among 'id', 'remarks'"):
         list(read_documents(tmp_path / "a.csv", False, ReadOptions()))
 
 

@@ -8,7 +8,7 @@ import torch
 from pointer_generator_src import Summarizer
 from pointer_generator_src.decoding.candidates import Checks, GuardedBeams, guarded_extensions
 from pointer_generator_src.options import SearchOptions
-from pointer_generator_src.pipelines.whole import WholeDocument
+from pointer_generator_src.pipelines.sections import BySections
 from pointer_generator_src.storage.model_folder import ModelFolder
 from pointer_generator_src.text.codec import EOS, PAD, Codec
 from pointer_generator_src.text.faithful import Guard, Place, Rules
@@ -102,7 +102,7 @@ def test_a_random_model_invents_nothing(codec, beam):
     dictionary = "".join(f"{symbol} 1\n" for symbol in codec.symbols[4:])
     options = SearchOptions(beam=beam, min_length=4, max_length=6, no_repeat_ngram_size=1)
     folder = ModelFolder(model.network, dictionary, codec.tokenizer, options)
-    summarizer = Summarizer(WholeDocument(folder, [torch.device("cpu")], "fp32"))
+    summarizer = Summarizer(BySections(folder, [torch.device("cpu")], "fp32"))
     generator = random.Random(1)
     documents = [" ".join(generator.sample(DOCUMENT.split(), 6)) + " to" for _ in range(40)]
 

@@ -19,10 +19,10 @@ def detect_encoding(path: Path) -> str:
         len(as_utf8) - len(data.decode("ascii", "ignore")) >= 2 * stray and "\0" not in as_utf8
     )
     found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    if found["encoding"] is None or data.startswith(b"{\\rtf"):
-        kind = "application/rtf" if found["encoding"] else found["mime_type"]
+    if found["encoding"] is None:
         raise InputError(
-            f"{path} is not plain text but {kind}; unpack it, or save it as text or CSV"
+            f"{path} is not plain text but {found['mime_type']}; unpack it, or save it as text, "
+            "PDF, DOCX or CSV"
         )
     encoding = "utf-8" if is_utf8 else found["encoding"].lower()
     if not encoding.startswith("utf"):
@@ -33,6 +33,11 @@ def detect_encoding(path: Path) -> str:
 def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
     # A pipe can be read only once.
     return read_lines(path, encoding or (detect_encoding(path) if path.is_file() else "utf-8"))
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    """For a format that has a limit of its own."""
+    return "\n".join(text_lines(path, encoding))
 
 
 def whole_text(lines: Iterable[str], name: object) -> str:
