@@ -7,7 +7,7 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import fmean, median_high
@@ -18,9 +18,10 @@ from .support import STEM
 from .words import plain_words
 
 Stems = Counter[str]
+Weights = Mapping[str, float]
 
 _FREQUENCY_POWER = 0.75  # a word that is twice as frequent weighs less than twice as much
-_SAME_SUBJECT = 0.2  # the least likeness of two neighbouring sections that share their subject
+_SAME_SUBJECT = 0.05  # the least likeness of two neighbouring sections that share their subject
 _PROSE_SHARE = 0.5  # of the common words that a document's sections usually have
 # Each of these multiplies a sentence's worth.
 _SAID_AGAIN = 0.4  # for one word's part in it, each time that the summary has the word
@@ -83,13 +84,13 @@ def is_prose(texts: Sequence[str], common: Container[str]) -> list[bool]:
     return [share >= _PROSE_SHARE * usual for share in shares]
 
 
-def _length(stems: Stems) -> float:
+def _length(stems: Weights) -> float:
     return math.hypot(*stems.values()) or 1
 
 
-def _likeness(few: Stems, many: Stems, length_of_many: float | None = None) -> float:
+def _likeness(few: Weights, many: Weights, length_of_many: float | None = None) -> float:
     """The cosine."""
-    shared = sum(count * many[stem] for stem, count in few.items())
+    shared = sum(count * many.get(stem, 0) for stem, count in few.items())
     return shared / _length(few) / (length_of_many or _length(many))
 
 
@@ -98,6 +99,13 @@ def _added(sections: Sequence[Stems]) -> Stems:
     for stems in sections:
         total.update(stems)
     return total
+
+
+def _by_rarity(sections: Sequence[Stems]) -> list[Weights]:
+    """A word that most sections have says little about the subject of any."""
+    holders = Counter(stem for stems in sections for stem in stems)
+    rarity = {stem: math.log((1 + len(sections)) / count) for stem, count in holders.items()}
+    return [{stem: count * rarity[stem] for stem, count in stems.items()} for stems in sections]
 
 
 def typical_sections(sections: Sequence[Stems], count: int) -> list[int]:
@@ -118,7 +126,7 @@ class Chooser:
     def __init__(self, sections: Sequence[Stems], common: Container[str]) -> None:
         self._common = common
         self._weights = {stem: count**_FREQUENCY_POWER for stem, count in _added(sections).items()}
-        changes = (_likeness(*pair) < _SAME_SUBJECT for pair in pairwise(sections))
+        changes = (_likeness(*pair) < _SAME_SUBJECT for pair in pairwise(_by_rarity(sections)))
         self._subjects = list(accumulate(changes, initial=0))
 
     def choose(
