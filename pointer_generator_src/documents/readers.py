@@ -57,7 +57,9 @@ def read_markdown(path: Path, encoding: str | None) -> Document:
 
     parser = MarkdownIt().enable(["table", "strikethrough"])
     parser.add_render_rule("fence", lambda *_: "")
-    return Document(html_text(parser.render(_FRONT_MATTER.sub("", read_text(path, encoding)))))
+    # Editors type a no-break space by mistake, and after "#" or "-" it would undo the markup.
+    text = read_text(path, encoding).replace("\xa0", " ").replace("\0", "")
+    return Document(html_text(parser.render(_FRONT_MATTER.sub("", text))))
 
 
 def read_rtf(path: Path, encoding: str | None) -> Document:

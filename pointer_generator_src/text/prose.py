@@ -3,8 +3,11 @@
 Such a model reads no line ends, so it would run a heading or a list into the next sentence.
 """
 
+import regex
+
 from .units import blocks, bullet_end, is_heading
 
+_WORD_END = regex.compile(r"[\p{L}\p{M}\p{N}%]")
 _MOST_HEADINGS = 0.25  # of a text; with more, its short lines are what it has to say
 
 
@@ -38,4 +41,4 @@ def punctuated(text: str) -> str:
 
 def lacks_stop(text: str) -> bool:
     """Whether its last character is that of a word or a figure."""
-    return text[-1:].isalnum() or text.endswith("%")
+    return _WORD_END.match(text[-1:]) is not None

@@ -17,7 +17,8 @@ from .units import blocks, is_heading
 _FULLEST = 0.9  # of what a model reads; a sentence can have more tokens in its place than alone
 _SMALLEST = 0.12  # likewise; a model makes little of less
 
-# What a cut costs, in the unit of `_Cohesion`.
+# What a cut costs, in the unit of `_Cohesion`. Where sections are smaller, so are these.
+_USUAL_TOKENS = 1000
 _BETWEEN_SENTENCES, _BETWEEN_PARAGRAPHS, _BEFORE_A_HEADING = 9.0, 7.0, 1.0
 _LAST_RESORT = 100.0  # the cost of a small section, or of parting a heading from its text
 
@@ -71,7 +72,7 @@ def cut_sections(text: str, tokenizer: Tokenizer, most_tokens: int) -> list[Span
     for span, tokens in split_sentences(text, tokenizer, limit, repeats=True):
         spans.append(span)
         tokens_before.append(tokens_before[-1] + len(tokens))
-    costs = _cut_costs(text, spans)
+    costs = [cost * min(1, most_tokens / _USUAL_TOKENS) for cost in _cut_costs(text, spans)]
     cohesion = _Cohesion([text[start:end] for start, end in spans], most_tokens)
 
     # For the first N sentences: the least cost of cutting them, and where the last section starts.

@@ -214,7 +214,7 @@ def test_a_page_gives_only_its_article(tmp_path, encoding):
 
 def test_markdown_loses_its_markup(tmp_path):
     (tmp_path / "a.md").write_text(
-        "---\ntitle: Costs\n---\n# Costs\n\n![map](m.png) **Up** ~~9~~ 12, see [the log](http://a.b).\n\n"
+        "---\ntitle: Costs\n---\n#\xa0Costs\n\n![map](m.png) **Up** ~~9~~ 12, see [the log](http://a.b).\n\n"
         "- one\n  - two\n\n| Item | Q2 |\n|---|---|\n| Fuel | $48 |\n\n```\nmake all\n```\n"
     )
     expected = ["Costs", "Up 12, see the log.", "- one", "- two", "Item: Fuel; Q2: $48"]
