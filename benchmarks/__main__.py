@@ -11,7 +11,7 @@ from typing import Any
 
 from pointer_generator_src import Summarizer
 
-from . import coverage, decode, presets, quality, serving, text, train, width
+from . import bart, coverage, decode, presets, quality, serving, text, train, width
 from .harness import describe_machine
 
 
@@ -31,12 +31,14 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
     def with_bart(part: str, *arguments: object) -> Callable[[Path], None]:
         def run(_: Path) -> None:
             module, function = part.split(".")
-            bart = Summarizer.load(device=device)
-            getattr(_late(module), function)(bart, *arguments)
+            getattr(_late(module), function)(Summarizer.load(device=device), *arguments)
 
         return run
 
     return {
+        "peer": lambda folder: bart.compare_speed(folder, cnndm, rounds),
+        "first": lambda folder: bart.time_start(folder, cnndm, rounds),
+        "rounding": lambda folder: bart.compare_quality(folder, cnndm, args.articles),
         "fixed": lambda folder: decode.compare(folder, xsum, None, device, rounds),
         "real": lambda folder: decode.compare(folder, xsum, args.articles, device, rounds),
         "precision": lambda folder: quality.compare(folder, reuters, device),

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -14,12 +13,22 @@ from pointer_generator_src.text.endings import CUT_MARK
 from pointer_generator_src.text.markers import restore, split_words
 
 from . import workloads
-from .harness import OURS, Run, alternate, example_folder, median, print_table, run, run_fairseq
+from .harness import (
+    CORES,
+    OURS,
+    Run,
+    alternate,
+    example_folder,
+    median,
+    print_table,
+    run,
+    run_fairseq,
+)
 
 EXAMPLE, PEER = "the example", "CTranslate2, int8"
 
 
-def _report(result: Run) -> dict[str, Any]:
+def report(result: Run) -> dict[str, Any]:
     """What benchmarks.engine printed, or the same read from fairseq-interactive's output."""
     printed = re.findall(r'^\{"seconds".*', result.output, re.MULTILINE)
     if printed:
@@ -31,10 +40,10 @@ def _report(result: Run) -> dict[str, Any]:
 
 
 def _summaries(result: Run, documents: list[str]) -> list[str]:
-    report = _report(result)
-    if "summaries" in report:
-        return report["summaries"]
-    pairs = zip(report["marked"], documents, strict=True)
+    printed = report(result)
+    if "summaries" in printed:
+        return printed["summaries"]
+    pairs = zip(printed["marked"], documents, strict=True)
     return [" ".join(restore(split_words(marked), split_words(text))) for marked, text in pairs]
 
 
@@ -48,12 +57,11 @@ def _peer_sides(
     engine: Callable[..., Run], model: Path, device: str
 ) -> dict[str, Callable[[], Run]]:
     """CTranslate2 with the split that is fastest for all the documents, and with one worker."""
-    cores = os.cpu_count() or 1
-    splits = [(1, cores, workloads.BATCH)]
+    splits = [(1, CORES, workloads.BATCH)]
     if device == "cpu":
-        splits += [(cores, 1, batch) for batch in (2, 4, 8, 16)]
+        splits += [(CORES, 1, batch) for batch in (2, 4, 8, 16)]
     sides = {split: partial(engine, model, device, *split) for split in splits}
-    seconds = {split: _report(side())["seconds"] for split, side in sides.items()}
+    seconds = {split: report(side())["seconds"] for split, side in sides.items()}
     shown = {split: round(value, 2) for split, value in seconds.items()}
     print(f"CTranslate2's seconds by (workers, threads, batch): {shown}")
     return {
@@ -103,7 +111,7 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
         print("CTranslate2 is not installed, so it is not timed")
     runs = alternate(sides, rounds)
 
-    seconds = {name: median(found, lambda r: _report(r)["seconds"]) for name, found in runs.items()}
+    seconds = {name: median(found, lambda r: report(r)["seconds"]) for name, found in runs.items()}
     expected = _summaries(runs[EXAMPLE][0], documents)
     rows = [
         (
@@ -118,7 +126,7 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
         )
     ]
     for name, found in runs.items():
-        warm = "one" in _report(found[0])
+        warm = "one" in report(found[0])
         same = sum(map(_agree, _summaries(found[0], documents), expected))
         rows.append(
             (
@@ -126,7 +134,7 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
                 f"{seconds[name]:.2f}",
                 f"{seconds[EXAMPLE] / seconds[name]:.2f}",
                 f"{seconds[PEER] / seconds[name]:.2f}" if PEER in seconds else "",
-                f"{median(found, lambda r: _report(r)['one']):.2f}" if warm else "",
+                f"{median(found, lambda r: report(r)['one']):.2f}" if warm else "",
                 "" if warm else f"{median(found, lambda r: r.seconds):.1f}",
                 f"{median(found, lambda r: r.megabytes):.0f}",
                 "" if name.startswith(PEER) else f"{same}/{len(documents)}",

@@ -13,20 +13,13 @@ from pointer_generator_src import Summarizer
 from pointer_generator_src.text.files import read_lines
 from pointer_generator_src.text.words import plain_words, rouge_1
 
-from .harness import print_table, run
+from .harness import print_table, run, with_interval
 
 _JOINED = 20
 
 
 def _pairs(path: Path) -> list[dict[str, str]]:
     return [json.loads(line) for line in read_lines(path)]
-
-
-def _with_interval(values: np.ndarray, sign: str = "") -> str:
-    """The mean, and its 95% bootstrap interval."""
-    means = np.random.default_rng(1).choice(values, (2000, len(values))).mean(1)
-    low, high = np.percentile(means, [2.5, 97.5])
-    return f"{values.mean():{sign}.1f} ({low:.1f} to {high:.1f})"
 
 
 def compare_long(bart: Summarizer, data: Path) -> None:
@@ -52,9 +45,9 @@ def compare_long(bart: Summarizer, data: Path) -> None:
                 )
                 lengths.append(len(summary.split()))
             firsts[name], seconds = np.array(scores).T
-            lead = "" if side is bart else _with_interval(firsts["BART"] - firsts[name], "+")
+            lead = "" if side is bart else with_interval(firsts["BART"] - firsts[name], "+")
             words = f"{np.mean(lengths):.0f}"
-            rows.append((name, words, _with_interval(firsts[name]), f"{seconds.mean():.1f}", lead))
+            rows.append((name, words, with_interval(firsts[name]), f"{seconds.mean():.1f}", lead))
         print_table(f"{path.stem}: {len(pairs)} documents, at their references' length", rows)
 
 

@@ -8,11 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
+CORES = os.cpu_count() or 1
 ROOT = Path(__file__).resolve().parent.parent
 OURS = ROOT / "pointer_generator_src"
 
@@ -57,7 +60,7 @@ def run_fairseq(tool: str, *flags: object) -> Run:
     return run(sys.executable, "-c", program, *flags)
 
 
-def alternate(sides: dict[str, Callable[[], Run]], rounds: int) -> dict[str, list[Run]]:
+def alternate(sides: Mapping[str, Callable[[], Run]], rounds: int) -> dict[str, list[Run]]:
     """Take turns, so that a change in the machine's speed falls on every side."""
     runs: dict[str, list[Run]] = {name: [] for name in sides}
     for number in range(1, rounds + 1):
@@ -69,6 +72,13 @@ def alternate(sides: dict[str, Callable[[], Run]], rounds: int) -> dict[str, lis
 
 def median(runs: Sequence[Run], measure: Callable[[Run], float]) -> float:
     return statistics.median(map(measure, runs))
+
+
+def with_interval(values: np.ndarray, sign: str = "") -> str:
+    """The mean, and its 95% bootstrap interval."""
+    means = np.random.default_rng(1).choice(values, (2000, len(values))).mean(1)
+    low, high = np.percentile(means, [2.5, 97.5])
+    return f"{values.mean():{sign}.1f} ({low:.1f} to {high:.1f})"
 
 
 def print_table(title: str, rows: Sequence[Sequence[object]]) -> None:

@@ -79,7 +79,7 @@ def compare(folder: Path, corpus: Path, articles: int, device: str) -> None:
     ours.summarize(documents[0], min_length=1, max_length=2)  # warm-up, as the peer has had
     sides: dict[str, Callable[[list[str]], Sequence[object]]] = {
         "transformers": peer.summarize,
-        f"ours, {ours.pipeline.traits.precision}": partial(ours.summarize, whole=False),
+        f"ours, {ours.pipeline.traits.precision}": lambda x: ours.summarize(x, whole=False),
     }
     seconds = dict.fromkeys(sides, 0.0)
     summaries: dict[str, list[str]] = {name: [] for name in sides}

@@ -16,6 +16,7 @@ from ..text.codec import EOS, PAD, UNK
 from ..text.errors import InputError
 from .beams import Beams, Finished, Hypothesis
 from .candidates import Checks, Extensions, GuardedBeams, best_extensions, guarded_extensions
+from .drafting import Drafter
 from .trail import Trail
 
 _CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
@@ -49,12 +50,6 @@ def constrain_(
         mixed[at_limit, :, EOS] = ending
 
 
-def _rows_of(output: PointerOutput, rows: slice) -> PointerOutput:
-    return PointerOutput(
-        output.logits[rows], output.attention[rows], output.gate[rows], output.source[rows]
-    )
-
-
 def propose(
     output: PointerOutput,
     decoder: PointerDecoder,
@@ -69,7 +64,7 @@ def propose(
     parts = []
     for start in range(0, len(pending), count):
         rows = slice(start, start + count)
-        mixed = search_probabilities(_rows_of(output, rows), decoder.size)
+        mixed = search_probabilities(output.select(rows), decoder.size)
         constrain_(mixed, live.tokens[rows], decoder.leading_tokens, pending[rows])
         totals = live.totals[rows]
         if guarded:
@@ -87,7 +82,7 @@ def extend(live: Beams, rows: Tensor, extensions: Extensions) -> Beams:
 
 def _favourites(output: PointerOutput, size: int, row: int) -> list[int]:
     """For each beam of one document, the token that the model itself likes best."""
-    mixed = search_probabilities(_rows_of(output, slice(row, row + 1)), size)[0]
+    mixed = search_probabilities(output.select(slice(row, row + 1)), size)[0]
     return (mixed[:, EOS:].max(-1).indices + EOS).tolist()
 
 
@@ -148,10 +143,13 @@ def search(
     trail = Trail(encoded["source"], decoder.evidence_keys(state), model.source_lead)
     del encoded
     last = torch.full((len(source), 1), EOS, device=device)  # fairseq starts with the end token
+    can_draft, drafter = options.beam == 1 and decoder.can_rewind, None
     while True:
         if should_stop():
             raise SearchStoppedError
-        output = decoder.step(last, state)
+        if can_draft and drafter is None and len(pending) == 1:
+            drafter = Drafter(decoder, state, live.tokens[0, 0, :-1].tolist(), pending[0].limit)
+        output = drafter.step(last) if drafter else decoder.step(last, state)
         extensions = propose(output, decoder, live, pending, guarded)
         for row, beams in enumerate(guarded):
             if beams.stuck_at and not pending[row].hypotheses:  # within a name, at the limit

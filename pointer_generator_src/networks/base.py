@@ -27,7 +27,7 @@ class Settings:
         None, "fix p_gen: 1 only generates, 0 only copies", 0, 1
     )
     has_outliers: bool = option(
-        False, "it has huge activations, as BART has, which int8 would harm"
+        False, "it has huge activations, as BART has, which int8 must smooth"
     )
     max_source_positions: int = 1024
     max_target_positions: int = 1024
@@ -57,6 +57,7 @@ class PointerDecoder(nn.Module):
     size: int  # V + M
     embed_tokens: Embedding
     leading_tokens: tuple[int, ...] = ()  # what it reads by itself before a summary's first word
+    can_rewind = False  # whether its state has `rewind`, which drafting needs
 
     def start(self, encoded: Encoded) -> DecoderState:
         """A state with one beam for each document, before any target token."""

@@ -52,10 +52,12 @@ class Dropout(nn.Module):
     def rate(self) -> float:
         return self.p if self.training or self.is_retained else 0.0
 
+    def __call__(self, x: Tensor) -> Tensor:
+        """A search step has dozens of idle ones, and a module's call is slow."""
+        return super().__call__(x) if self.rate else x
+
     def forward(self, x: Tensor) -> Tensor:
         rate = self.rate
-        if not rate:
-            return x
         if x.device.type != "cpu" or rate == 1:
             return F.dropout(x, rate)
         return _Drop.apply(x, *draw_mask(x.shape, rate))

@@ -4,7 +4,8 @@ import torch
 
 
 def _cpu_has(check: str) -> bool:
-    return bool(getattr(torch.cpu, check, bool)())
+    """These come with AVX-512, so ATEN_CPU_CAPABILITY=avx2 turns them off too."""
+    return x86_vector_bits() == 512 and bool(getattr(torch.cpu, check, bool)())
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -1,9 +1,8 @@
-"""Fast matrix products. torch's private operators appear only in this file.
+"""Fast matrix products. torch's private operators appear only here and in int8.py.
 
 Each fast kernel is tried once before it is trusted, and `F.linear` is the portable path.
 """
 
-import warnings
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -12,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .hardware import has_bf16, has_vnni, x86_vector_bits
+from .hardware import has_bf16, x86_vector_bits
 
 Kernel = Callable[[Tensor], Tensor]
 KernelBuilder = Callable[[Tensor, Tensor | None, str], Kernel]
@@ -44,21 +43,20 @@ _FEW_ROWS = 512
 _SMALL_WEIGHTS, _ROW_STEP = 2**17, 32
 _WORTH_A_KERNEL = 2**26  # multiplications that repay the compiling of a kernel for their shape
 
-# torch plans to remove these tensors. If it does, `_works` notices, and int8 is not offered.
-warnings.filterwarnings("ignore", ".*quantized tensor creation", module=__name__)
-
 
 def _portable(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
     activate, dtype = ACTIVATIONS[activation], weight.dtype
-    return lambda x: activate(F.linear(x.to(dtype), weight, bias))
+    return lambda x: activate(F.linear(x if x.dtype == dtype else x.to(dtype), weight, bias))
 
 
 def _packed(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
     """Weights laid out once for oneDNN, with the activation fused."""
+    small, has_avx512 = weight.numel() <= _SMALL_WEIGHTS, x86_vector_bits() > 256
+    if small and not has_avx512:  # oneDNN's longer set-up for each call is never repaid
+        return _portable(weight, bias, activation)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
     product = torch.ops.mkldnn._linear_pointwise.default
     (operation, algorithm), dtype = _POST_OPERATIONS[activation], weight.dtype
-    small = weight.numel() <= _SMALL_WEIGHTS
 
     def kernel(x: Tensor) -> Tensor:
         rows = x.numel() // x.size(-1)
@@ -68,37 +66,11 @@ def _packed(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
             return y[:rows].unflatten(0, x.shape[:-1])
         return product(x.to(dtype), packed, bias, operation, [], algorithm)
 
-    if x86_vector_bits() > 256:
+    if has_avx512:
         return kernel
     # With AVX2, F.linear is ahead once there are enough rows to repay its packing at each call.
     portable, few = _portable(weight, bias, activation), _FEW_ROWS * weight.size(1)
     return lambda x: kernel(x) if x.numel() <= few else portable(x)
-
-
-def _int8(weight: Tensor, bias: Tensor | None, activation: str) -> Kernel:
-    """FBGEMM, with a scale for each row of the weights and of the input.
-
-    One scale for the whole input would be cheaper, but it would let one document's values decide
-    how another's are rounded.
-    """
-    levels = 127 if has_vnni() else 64  # 2 x 255 x 64 still fits in 16 bits
-    scales = weight.abs().amax(1).clamp(min=1e-20) / levels
-    rounded = (weight / scales[:, None]).round_().to(torch.int8)
-    zeros = torch.zeros(len(weight), dtype=torch.long)
-    quantized = torch._make_per_channel_quantized_tensor(rounded, scales.double(), zeros, 0)
-    packed = torch.ops.quantized.linear_prepack(quantized, None)
-    product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default._op
-    activate = ACTIVATIONS[activation]
-
-    def kernel(x: Tensor) -> Tensor:
-        x = x.float()
-        scaled = x.abs()
-        peaks = scaled.amax(-1, keepdim=True)
-        # A row of zeros gives NaN here, which rounds to some integer and is then scaled by zero.
-        y = product(torch.div(x, peaks, out=scaled), 1 / 127, 128, packed)
-        return activate(y.mul_(peaks) if bias is None else torch.addcmul(bias, y, peaks, out=y))
-
-    return kernel
 
 
 @cache
@@ -112,16 +84,10 @@ def _works(builder: KernelBuilder, dtype: torch.dtype) -> bool:
         return False
 
 
-def has_int8(device: torch.device) -> bool:
-    return device.type == "cpu" and x86_vector_bits() > 0 and _works(_int8, torch.float32)
-
-
 def build_kernel(weight: Tensor, bias: Tensor | None, activation: str, precision: str) -> Kernel:
     """Weights that are not fp32, as after `model.half()`, keep the precision that they have."""
     if weight.dtype != torch.float32:
         return _portable(weight, bias, activation)
-    if precision == "int8" and has_int8(weight.device):
-        return _int8(weight, bias, activation)
     dtype = DTYPES.get(precision, torch.float32)
     native = weight.device.type == "cpu" and x86_vector_bits() > 0
     native = native and (dtype == torch.float32 or has_bf16(weight.device))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from .allocator import reuse_freed_memory
+from .int8 import Rounded, has_int8, int8_kernel, round_weights
 from .kernels import ACTIVATIONS, Kernel, build_kernel, trainable_linear
 
 
@@ -16,6 +17,7 @@ class Product(nn.Module):
     activation = "linear"
     precision: str | None = None
     kernel: Kernel | None = None
+    input_peaks: Tensor | None = None  # if it has been calibrated, for smoothing in int8
 
     def weights(self) -> tuple[Tensor, Tensor | None]:
         raise NotImplementedError
@@ -25,8 +27,17 @@ class Product(nn.Module):
             return ACTIVATIONS[self.activation](trainable_linear(x, *self.weights()))
         kernel = self.kernel
         if kernel is None:
-            kernel = self.kernel = build_kernel(*self.weights(), self.activation, self.precision)
+            kernel = self.kernel = self._build_kernel(self.precision)
         return kernel(x)
+
+    def rounded(self) -> Rounded:
+        return round_weights(*self.weights(), self.input_peaks)
+
+    def _build_kernel(self, precision: str) -> Kernel:
+        weight, bias = self.weights()
+        if precision == "int8" and weight.dtype == torch.float32 and has_int8(weight.device):
+            return int8_kernel(round_weights(weight, bias, self.input_peaks), self.activation)
+        return build_kernel(weight, bias, self.activation, precision)
 
     # A kernel holds its own copy of the weights, which moving, casting or loading would outdate.
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> "Product":
@@ -63,8 +74,8 @@ class Joint(Product):
         )
 
 
-def pack_(model: nn.Module, precision: str = "fp32") -> None:
-    """Run the model's products in `precision` from now on, wherever gradients are off."""
+def pack_(model: nn.Module, precision: str | None = "fp32") -> None:
+    """Run the model's products in `precision` wherever gradients are off. None undoes this."""
     reuse_freed_memory()
     for layer in model.modules():
         if isinstance(layer, Product) and layer.precision != precision:

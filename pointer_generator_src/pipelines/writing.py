@@ -13,10 +13,10 @@ import torch
 from ..decoding.beams import Hypothesis
 from ..decoding.candidates import Checks
 from ..decoding.lengths import LengthRule, end_well
-from ..decoding.precision import set_precision_
 from ..decoding.workers import search_all
 from ..options import SearchOptions
 from ..storage.model_folder import ModelFolder
+from ..storage.rounded import set_cached_precision_
 from ..text.codec import Source
 from ..text.endings import Budget
 from ..text.errors import InputError
@@ -67,7 +67,7 @@ class WritingPipeline(Pipeline):
             folder.tokenizer.kind,
             self.codec.max_tokens,
             self.model.has_pointer,
-            set_precision_(self.model, precision),
+            set_cached_precision_(self.model, precision, folder.identity),
             devices[0].type,
         )
         self._full_load = len(devices) * _FULL_LOAD["cpu" if devices[0].type == "cpu" else "cuda"]

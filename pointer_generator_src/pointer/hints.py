@@ -30,14 +30,14 @@ class CopyHints(nn.Linear):
     ) -> tuple[Tensor, Tensor]:
         """`x` [B, K * T, D] follows `tokens` [B, K, T], with -1 for those that are not text.
 
-        `written` [B, K, S] marks the positions of `source` whose tokens came before these. Returns
-        scores [B, K * T, S] to add to the pointer's, and the new `written`.
+        The last of `written` [B, K, any, S] marks the source's tokens that came before these.
+        Returns scores [B, K * T, S] to add to the pointer's, and such marks after each token.
         """
         same = tokens[..., None] == source[:, None, None]  # [B, K, T, S]
-        so_far = written[:, :, None] | (same if same.size(2) == 1 else same.cummax(2).values)
+        so_far = written[:, :, -1:] | (same if same.size(2) == 1 else same.cummax(2).values)
         *after, again = self(x).float().unsqueeze(-1).unbind(2)
         width, before = source.size(1), F.pad(same.flatten(1, 2), (len(after), 0)).float()
         scores = again * so_far.flatten(1, 2)
         for start, weight in enumerate(reversed(after)):
             scores = scores.addcmul(weight, before[..., start : start + width])
-        return scores, so_far[:, :, -1]
+        return scores, so_far

@@ -24,6 +24,16 @@ class PointerOutput:
     gate: Tensor  # [B, T, 1], the logit of g
     source: Tensor  # [B, S], padded on the right, so that column N is source position N
     queries: Tensor | None = None  # [B, T, h, D / H], of any heads that find source sentences
+    copies: bool = True  # false if the gate is forced to generate
+
+    def select(
+        self, documents: slice = slice(None), positions: slice = slice(None)
+    ) -> "PointerOutput":
+        logits, attention, gate = (
+            x[documents, positions] for x in (self.logits, self.attention, self.gate)
+        )
+        queries = None if self.queries is None else self.queries[documents, positions]
+        return PointerOutput(logits, attention, gate, self.source[documents], queries, self.copies)
 
 
 def force_gate(gate: Tensor, forced: float | None) -> Tensor:
@@ -36,8 +46,10 @@ def probabilities(output: PointerOutput, size: int) -> Tensor:
     """The distribution over all `size` = V + M ids, as [B, T, V + M]."""
     gate = output.gate.float()
     generated = output.logits.softmax(-1, dtype=torch.float32)
-    copied = output.attention.float() * (-gate).sigmoid()
     words = generated.size(-1)
+    if not output.copies and words == size and not torch.is_grad_enabled():
+        return generated
+    copied = output.attention.float() * (-gate).sigmoid()
     if torch.is_grad_enabled():
         extended = F.pad(generated * gate.sigmoid(), (0, size - words))
     else:  # the same in one pass

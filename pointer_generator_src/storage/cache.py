@@ -8,15 +8,10 @@ from pathlib import Path
 from ..options import DEFAULT_MODEL
 from ..text.errors import InputError
 from ..text.files import PathLike
+from .location import cache_folder
 from .model_folder import ModelFolder, is_model_folder
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*", re.ASCII)
-
-
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("PGSUM_CACHE") or user_cache_path("pgsum"))
 
 
 def _is_hub_name(model: PathLike) -> bool:

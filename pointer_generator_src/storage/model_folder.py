@@ -3,7 +3,6 @@
 docs/model-folder.md describes the format.
 """
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -25,6 +24,7 @@ from ..text.markers import SPECIAL_SYMBOLS
 from ..text.outputs import output_folder
 from ..text.saved import load_tokenizer
 from ..text.tokenizers import Tokenizer
+from .digests import digest, is_intact
 from .probe import find_evidence_heads_
 
 FORMAT_VERSION = 3
@@ -68,7 +68,7 @@ class ModelFolder:
                 "extractor": self.extractor and asdict(self.extractor.settings),
                 "search": {o.name: getattr(self.search, o.name) for o in declared(self.search)},
                 "conventions": asdict(self.conventions),
-                "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
+                "sha256": {file.name: digest(file) for file in sorted(folder.iterdir())},
             }
             (folder / SETTINGS).write_text(json.dumps(settings, indent=2) + "\n")
 
@@ -97,7 +97,7 @@ class ModelFolder:
         for name in {WEIGHTS, DICTIONARY, "tokenizer.json", *settings["sha256"]}:
             if not (path / name).is_file():
                 raise _damaged(path, f"{name} is missing")
-            if _digest(path / name) != settings["sha256"][name]:
+            if not is_intact(path / name, settings["sha256"][name]):
                 raise _damaged(path, f"{name} has changed since it was written")
 
         settings = _upgraded(settings)
@@ -120,7 +120,7 @@ class ModelFolder:
         if not model.has_pointer and model.source_lead and not model.settings.evidence_heads:
             find_evidence_heads_(model, folder.codec)  # a BART that release 0.2 imported
         conventions = Conventions(**settings["conventions"])
-        return replace(folder, conventions=conventions, identity=_digest(path / SETTINGS))
+        return replace(folder, conventions=conventions, identity=digest(path / SETTINGS))
 
 
 def _upgraded(settings: dict[str, Any]) -> dict[str, Any]:
@@ -168,14 +168,6 @@ def is_model_folder(path: Path) -> bool:
     """Other libraries' folders have files of the same names."""
     settings = (path / SETTINGS).read_bytes() if (path / SETTINGS).is_file() else b""
     return b'"format_version"' in settings and WEIGHTS.encode() in settings
-
-
-def _digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as stream:
-        while block := stream.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _damaged(path: Path, reason: str) -> InputError:

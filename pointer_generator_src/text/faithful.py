@@ -20,6 +20,7 @@ from .units import WORD, Fact, Holdings, listed, possible_facts
 _SENTENCE_END = regex.compile(r"[.!?:]\W*$")
 _LAST_WORD = regex.compile(rf"(?r)[^\s{UNSPACED}]+$")
 _INNER_PUNCTUATION = {"name": "", "phone": "", "number": ".,:/", "address": ".,:/?"}
+_CHARACTER_TOKENS = 4  # the most that one character takes, as bytes
 
 
 class _Need(NamedTuple):
@@ -60,6 +61,11 @@ class Rules:
 
     def _is_ordinary(self, text: str, in_full: bool) -> bool:
         return (f" {text} " if in_full else f" {text}") in self._ordinary
+
+    def is_stalling(self, chunk: tuple[str, ...]) -> bool:
+        """A model that may not end its word can write odd spaces and stray bytes for ever."""
+        join, before = self.codec.tokenizer.join, chunk[:-_CHARACTER_TOKENS]
+        return bool(before) and join(chunk) == join(before)
 
     def _continues(self, last: str, token: str) -> bool:
         """Whether `token` belongs to the chunk that ends with `last`."""
@@ -122,6 +128,8 @@ class Guard:
                 if not self._can_be_met(need, opens):
                     return None
                 whole = False
+        if not whole and self.rules.is_stalling(tokens):
+            return None
         return Place(tokens, opens, whole, ends_sentence, 0 if whole else place.unsure + 1)
 
     def _is_met(self, need: _Need, opens: bool) -> bool:

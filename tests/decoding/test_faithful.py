@@ -10,6 +10,7 @@ from pointer_generator_src.decoding.candidates import Checks, GuardedBeams, guar
 from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.pipelines.sections import BySections
 from pointer_generator_src.storage.model_folder import ModelFolder
+from pointer_generator_src.text.byte_pairs import BytePairTokenizer
 from pointer_generator_src.text.codec import EOS, PAD, Codec
 from pointer_generator_src.text.faithful import Guard, Place, Rules
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS, marker
@@ -119,3 +120,20 @@ def test_a_random_model_invents_nothing(codec, beam):
     assert not invented(faithful=True)
     model.decoder.project_p_gens.bias.data += 4  # now it mostly generates
     assert invented() and not invented(faithful=True)
+
+
+def test_an_unfinished_name_cannot_go_on_with_invisible_bytes():
+    from tokenizers import ByteLevelBPETokenizer
+
+    library = ByteLevelBPETokenizer()
+    library.train_from_iterator(["Rokemi"], vocab_size=256, show_progress=False)
+    tokenizer = BytePairTokenizer(library.to_str(), verbatim=True)
+    codec = Codec(tokenizer, [*SPECIAL_SYMBOLS, *tokenizer.symbols()], 80)
+    document = "Rokemi won."
+    guard, place = Guard(Rules(codec), document, codec.encode(document)), Place()
+    for index in codec.known_ids(tokenizer.split("so Rok")):
+        place = guard.advance(place, index)
+    stray, taken = codec.word_ids["Ã"], 0
+    while taken < 10 and (place := guard.advance(place, stray)):
+        taken += 1
+    assert taken < 4

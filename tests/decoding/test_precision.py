@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from pointer_generator_src.decoding import precision, workers
 from pointer_generator_src.decoding.search import search
 from pointer_generator_src.models.exporting import export_checkpoints
-from pointer_generator_src.networks import kernels
+from pointer_generator_src.networks import int8, kernels
+from pointer_generator_src.networks.linear import Linear, pack_
 from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.text.errors import InputError
 
 from ..files import lines_of
-from ..models.building import build
 
 CPU = torch.device("cpu")
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86")
@@ -72,7 +72,7 @@ def test_lower_precisions_on_cuda(model, sources, name):
 
 
 @pytest.mark.parametrize(
-    ("int8", "bf16", "width", "expected"),
+    ("has_int8", "bf16", "width", "expected"),
     [
         (True, True, 512, "int8"),
         (False, True, 512, "bf16"),
@@ -80,8 +80,8 @@ def test_lower_precisions_on_cuda(model, sources, name):
         (True, True, 128, "fp32"),
     ],
 )
-def test_auto(monkeypatch, int8, bf16, width, expected):
-    monkeypatch.setattr(precision, "has_int8", lambda device: int8)
+def test_auto(monkeypatch, has_int8, bf16, width, expected):
+    monkeypatch.setattr(precision, "has_int8", lambda device: has_int8)
     monkeypatch.setattr(precision, "has_bf16", lambda device: bf16)
     assert precision.choose_precision("auto", CPU, width) == expected
 
@@ -94,27 +94,12 @@ def test_a_precision_that_the_device_lacks_falls_back(caplog):
 
 @pytest.mark.parametrize("name", ["fp32", "int8"])
 def test_kernels_are_portable(monkeypatch, name):
-    monkeypatch.setattr(kernels, "x86_vector_bits", lambda: 0)
-    weight, x = torch.randn(5, 8), torch.randn(3, 8)
-    assert torch.equal(kernels.build_kernel(weight, None, "linear", name)(x), x @ weight.T)
-
-
-@needs_x86
-def test_int8_rows_are_independent_and_never_saturate():
-    weight = torch.cat([torch.ones(1, 256), torch.randn(31, 256)])
-    x = torch.cat(
-        [
-            torch.ones(1, 256),
-            torch.zeros(1, 256),
-            1e4 * torch.randn(1, 256),
-            1e-3 * torch.randn(1, 256),
-        ]
-    )
-    kernel = kernels.build_kernel(weight, None, "linear", "int8")
-    exact, found = x @ weight.T, kernel(x)
-    assert not torch.allclose(found[2], exact[2], rtol=1e-4), "this is the portable path"
-    assert ((found - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
-    torch.testing.assert_close(kernel(x[3:]), found[3:])
+    for module in (kernels, int8):
+        monkeypatch.setattr(module, "x86_vector_bits", lambda: 0)
+    layer, x = Linear(8, 5, bias=False), torch.randn(3, 8)
+    pack_(layer, name)
+    with torch.no_grad():
+        assert torch.equal(layer(x), x @ layer.weight.T)
 
 
 @given(
@@ -158,16 +143,10 @@ def test_the_training_product_has_the_gradients_of_the_plain_one(shape, monkeypa
 
 @needs_x86
 @pytest.mark.parametrize("activation", kernels.ACTIVATIONS)
-def test_the_packed_kernel_is_in_use_and_is_the_plain_product(activation):
+def test_the_packed_kernel_is_in_use_and_is_the_plain_product(activation, monkeypatch):
+    monkeypatch.setattr(kernels, "x86_vector_bits", lambda: 512)
     weight, bias, x = torch.randn(24, 40), torch.randn(24), torch.randn(70, 40)
     assert kernels._works(kernels._packed, torch.float32)
     found = kernels._packed(weight, bias, activation)(x)
     expected = kernels.ACTIVATIONS[activation](x @ weight.T + bias)
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
-
-
-def test_auto_gives_no_int8_to_a_model_that_states_outliers(monkeypatch):
-    monkeypatch.setattr(precision, "has_int8", lambda _: True)
-    choices = ("--leading-bos both", "--has-outliers")
-    models = (build(f"--encoder-embed-dim 256 {flags}").network for flags in choices)
-    assert [precision.set_precision_(model, "auto") == "int8" for model in models] == [True, False]

@@ -27,6 +27,7 @@ EVERY_FAMILY = [
 @pytest.fixture(params=[1024, 7], ids=["one block", "many blocks"])
 def blocks(request, monkeypatch):
     monkeypatch.setattr(memory, "BLOCK_TOKENS", request.param)
+    monkeypatch.setattr(memory, "_USUAL_WIDTH", 1)
 
 
 def batch_for(model, pairs=PAIRS, **options):

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..dropout import draw_mask
+from .halves import MOST_QUERIES, attend_to_halves
 
 _MANY_KEYS = 2**15
 
@@ -54,6 +55,10 @@ def attend(
     queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, rate: float
 ) -> Tensor:
     """`bias` is added to the scores, and `rate` is that of the dropout on the weights."""
+    if keys.dtype != queries.dtype and bias is not None:  # a source that is stored in fp16
+        if queries.size(2) <= MOST_QUERIES and not rate and not torch.is_grad_enabled():
+            return attend_to_halves(queries, keys, values, bias)
+        keys, values, bias = keys.float(), values.float(), bias.float()
     if queries.is_cpu and 0 < rate < 1:
         # With dropout, torch's CPU attention leaves its fused kernel and keeps three float tensors.
         mask, scale = draw_mask((*queries.shape[:-1], keys.size(-2)), rate)

@@ -26,7 +26,8 @@ class DecoderLayer(Layer):
         self.add_feed_forward(settings, settings.decoder)
 
     def read_source(self, states: Tensor, lengths: list[int]) -> SourceBlock:
-        return SourceBlock.unpack(self.encoder_attn.project(states), lengths)
+        block = SourceBlock.unpack(self.encoder_attn.project(states), lengths)
+        return block.halved() if self.encoder_attn.stores_halves else block
 
     def forward(
         self, x: Tensor, mask: Tensor, cache: TargetCache, blocks: list[SourceBlock]
@@ -52,6 +53,8 @@ class DecoderLayer(Layer):
 
 
 class Decoder(Stack, PointerDecoder):
+    can_rewind = True
+
     def __init__(self, settings: TransformerSettings, embedding: Embedding) -> None:
         stack, width = settings.decoder, settings.decoder.embed_dim
         self.position_limit = settings.max_target_positions + settings.target_bos
@@ -87,7 +90,7 @@ class Decoder(Stack, PointerDecoder):
         source, states = encoded["source"], encoded["states"]
         real = F.pad(source != PAD, (int(self.settings.source_bos), 0), value=True)
         lengths = real.sum(1).tolist()
-        plan = plan_blocks(lengths, source.device)
+        plan = plan_blocks(lengths, source.device, states.size(-1))
         parts = list(zip(states.split([sum(block) for block in plan]), plan, strict=True))
         blocks = [[layer.read_source(*part) for part in parts] for layer in self.layers]
         state = TransformerState(source, blocks, [TargetCache() for _ in blocks], real[:, None, :0])
@@ -120,6 +123,7 @@ class Decoder(Stack, PointerDecoder):
             self._gate(embedded, x),
             state.source,
             torch.stack(watched, 2) if watched else None,
+            copies=self.settings.force_generation != 1,
         )
 
     def _read(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, Tensor, list[Tensor]]:

@@ -51,7 +51,7 @@ class Encoder(Stack):
         read = F.pad(source, (int(self.settings.source_bos), 0), value=BOS)
         real = read != PAD
         lengths = real.sum(1).tolist()
-        blocks = plan_blocks(lengths, source.device)
+        blocks = plan_blocks(lengths, source.device, self.settings.encoder.embed_dim)
         sizes = [sum(block) for block in blocks]
         tokens, counts = read[real].split(sizes), real.cumsum(1)[real].split(sizes)
         states = torch.cat(list(map(self._encode_block, tokens, counts, blocks)))

@@ -30,6 +30,7 @@ class Attention(nn.Module):
         width, self.heads = stack.embed_dim, stack.attention_heads
         key_width = source_width or width
         self.dtype: torch.dtype | None = None  # if set, attention runs in it
+        self.stores_halves = False  # whether a source's keys and values are kept in fp16
         self.k_proj = Linear(key_width, width)
         self.v_proj = Linear(key_width, width)
         self.q_proj = Linear(width, width)

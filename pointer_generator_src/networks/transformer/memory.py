@@ -15,10 +15,11 @@ from torch import Tensor
 from ..base import group_rows
 
 BLOCK_TOKENS = 1024
+_USUAL_WIDTH = 512  # in a search, a narrower model's blocks have more tokens
 _STEPS_AHEAD = 30  # a full cache grows by room for this many more steps
 
 
-def plan_blocks(lengths: list[int], device: torch.device) -> list[list[int]]:
+def plan_blocks(lengths: list[int], device: torch.device, width: int) -> list[list[int]]:
     """Split documents, given by their lengths, into the groups that are processed together.
 
     On a CPU, small blocks keep activations in the processor's cache, need little padding, and let
@@ -27,7 +28,7 @@ def plan_blocks(lengths: list[int], device: torch.device) -> list[list[int]]:
     if device.type != "cpu":
         return [lengths]
     # In training, each further block adds a pass over the gradient of every weight.
-    size = BLOCK_TOKENS * (3 if torch.is_grad_enabled() else 1)
+    size = BLOCK_TOKENS * (3 if torch.is_grad_enabled() else max(1, _USUAL_WIDTH // width))
     blocks: list[list[int]] = []
     room = 0
     for length in lengths:
@@ -62,6 +63,11 @@ class SourceBlock:
         )
         return cls(keys, values, torch.where(real, 0.0, -torch.inf).to(keys.dtype)[:, None, None])
 
+    def halved(self) -> "SourceBlock":
+        """As `attend_to_halves` needs it."""
+        keys = self.keys.half().mT.contiguous().mT
+        return SourceBlock(keys, self.values.half(), self.bias.half())
+
     def __len__(self) -> int:
         return self.keys.size(0)
 
@@ -69,7 +75,7 @@ class SourceBlock:
         if documents == list(range(len(self))):
             return self
         index = torch.tensor(documents, device=self.keys.device)
-        return SourceBlock(*(x.index_select(0, index) for x in (self.keys, self.values, self.bias)))
+        return SourceBlock(self.keys[index], self.values[index], self.bias[index])  # same layouts
 
 
 class TargetCache:
@@ -105,10 +111,12 @@ class TransformerState:
     caches: list[TargetCache]  # for each layer
     visible: Tensor  # [B, K, L], the cache entries that each beam sees
     length: int = 0  # target tokens read so far
-    written: Tensor = field(init=False)  # [B, K, S], for `CopyHints`
+    written: Tensor = field(
+        init=False
+    )  # [B, K, T, S], for `CopyHints`, after each token of the last step
 
     def __post_init__(self) -> None:
-        self.written = torch.zeros_like(self.source[:, None], dtype=torch.bool)
+        self.written = torch.zeros_like(self.source[:, None, None], dtype=torch.bool)
 
     def reorder(self, order: Tensor) -> None:
         documents, beams = group_rows(order // self.visible.size(1))
@@ -118,6 +126,13 @@ class TransformerState:
         )
         if documents.tolist() != list(range(len(self.source))):
             self._keep(documents)
+
+    def rewind(self, count: int) -> None:
+        """Forget a lone beam's last `count` tokens, which are fewer than its last step had."""
+        self.length -= count
+        self.visible = self.visible[..., :-count]  # the next step writes over their keys and values
+        if self.written.size(2) > 1:
+            self.written = self.written[:, :, :-count]
 
     def _keep(self, documents: Tensor) -> None:
         starts = [0, *accumulate(map(len, self.blocks[0]))]
