@@ -61,6 +61,8 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "book": lambda folder: _late("documents").time_lengths(
             folder, args.data.resolve() / "long"
         ),
+        "formats": lambda folder: _late("files").time_formats(folder, xsum),
+        "interfaces": lambda folder: _late("files").time_bart(folder, args.data.resolve()),
         "lstm": lambda _: _late("lstm").compare(cnndm, device, rounds),
         "long": lambda folder: _late("rewriter").time_generated(folder),
         "stages": lambda folder: _late("rewriter").compare_stages(folder, cnndm),

@@ -47,7 +47,7 @@ class Server:
 
 
 @contextmanager
-def serving(model: Path, *flags: object) -> Iterator[Server]:
+def serving(model: Path | str, *flags: object) -> Iterator[Server]:
     command = [sys.executable, "-m", "pointer_generator_src.cli", "serve", "--model", model]
     with subprocess.Popen(
         list(map(str, [*command, "--port", 0, *flags])), stdout=subprocess.PIPE, text=True, cwd=ROOT

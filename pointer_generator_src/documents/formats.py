@@ -23,7 +23,7 @@ class Format(NamedTuple):
 MARKDOWN = Format("Markdown", (".md", ".markdown"), "readers.read_markdown", 10)
 FORMATS = (
     Format("PDF", (".pdf",), "pdf.read_pdf", 500, rb"%PDF-\d"),
-    Format("Word", (".docx", ".docm"), "readers.read_word", 500),
+    Format("Word", (".docx", ".docm"), "word.read_word", 500),
     Format("RTF", (".rtf",), "readers.read_rtf", 50, rb"\{\\rtf"),
     Format(
         "HTML", (".html", ".htm", ".xhtml"), "readers.read_page", 20, rb"<(!doctype )?html[\s>]"

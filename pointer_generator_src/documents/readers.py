@@ -1,7 +1,6 @@
 """The formats that need only a call to their library, which is imported when a file needs it."""
 
 import re
-import zipfile
 from email import message_from_bytes, policy
 from pathlib import Path
 
@@ -10,36 +9,12 @@ from .document import PARAGRAPH_BREAK, Document
 from .markup import html_text
 from .plain import read_text
 
-_MAX_WORD_XML_BYTES = 50 * 2**20  # unpacked; a thousand pages have about a third of it
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # the container of .doc files, and of encrypted newer ones
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n\w+ ?[:=].*?\n\1(?:\n|\Z)", re.DOTALL)
 _QUOTING = re.compile(r"^(?:> ?)+", re.MULTILINE)
 
 
 def _as_paragraphs(lines: str) -> str:
     return PARAGRAPH_BREAK.join(" ".join(words) for x in lines.split("\n") if (words := x.split()))
-
-
-def read_word(path: Path, encoding: str | None) -> Document:
-    """With its tracked changes accepted and its footnotes at the end, and without comments."""
-    import mammoth
-
-    with open(path, "rb") as stream:
-        if stream.read(4) == _OLD_OFFICE:
-            raise InputError(
-                f"{path} is encrypted, or in Word's old format; save a copy as .docx without a "
-                "password"
-            )
-        parts = zipfile.ZipFile(stream).infolist()
-        if (
-            sum(x.file_size for x in parts if x.filename.endswith(("xml", "rels")))
-            > _MAX_WORD_XML_BYTES
-        ):
-            raise InputError(f"{path} is over {_MAX_WORD_XML_BYTES >> 20} MiB unpacked; split it")
-        html = mammoth.convert_to_html(
-            stream, convert_image=lambda _: [], include_embedded_style_map=False
-        ).value
-    return Document(html_text(html.replace(">↑</a>", "></a>")))  # a footnote's link back
 
 
 def read_page(path: Path, encoding: str | None) -> Document:

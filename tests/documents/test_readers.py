@@ -2,6 +2,7 @@ import random
 import socket
 import sys
 from email.message import EmailMessage
+from unittest.mock import patch
 
 import pytest
 from fpdf import FPDF
@@ -12,7 +13,7 @@ from PIL import Image
 from pointer_generator_src import Summarizer
 from pointer_generator_src.corpora.inputs import read_file
 from pointer_generator_src.corpora.records import ReadOptions
-from pointer_generator_src.documents import formats, pdf, readers
+from pointer_generator_src.documents import formats, pdf
 from pointer_generator_src.documents.markup import html_text
 from pointer_generator_src.text.errors import InputError
 
@@ -174,7 +175,7 @@ def test_encrypted_and_oversize_files_get_a_reason(tmp_path, monkeypatch):
     with open(tmp_path / "c.html", "wb") as huge:
         huge.truncate(21 * 2**20)
     monkeypatch.setattr(pdf, "MAX_PAGES", 1)
-    monkeypatch.setattr(readers, "_MAX_WORD_XML_BYTES", 1000)
+    monkeypatch.setattr("pointer_generator_src.documents.word._MAX_XML_BYTES", 1000)
     monkeypatch.setattr(formats, "MAX_DOCUMENT_CHARACTERS", 1000)
     large = [WRITERS[name](tmp_path / name, prose(1, 45)) for name in ("a.pdf", "a.docx", "a.rtf")]
     for path in (tmp_path / "c.html", *large):
@@ -186,6 +187,28 @@ def test_encrypted_and_oversize_files_get_a_reason(tmp_path, monkeypatch):
 def test_the_content_tells_the_format_under_another_name(tmp_path, name):
     path = WRITERS[name](tmp_path / name, [ARTICLE[:200].strip()]).rename(tmp_path / "a.doc")
     assert read(path).text == ARTICLE[:200].strip()
+
+
+RUNS = [
+    run_of("It cost "),
+    '<w:r><w:rPr><w:b/><w:sz w:val="22"/></w:rPr><w:t>12</w:t></w:r>',
+    '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>2</w:t></w:r>',
+    "<w:r><w:rPr><w:strike/></w:rPr><w:t>struck</w:t></w:r>",
+    "<w:r><w:t>left</w:t><w:tab/><w:t>right</w:t></w:r>",
+    "<w:r><w:t/></w:r>",
+    '<w:proofErr w:type="spellStart"/>',
+    f"<w:ins>{run_of('new')}{run_of('er')}</w:ins>",
+    f"<w:del>{run_of('old')}</w:del>",
+    "</w:p><w:p>",
+]
+
+
+@given(st.lists(st.sampled_from(RUNS), max_size=12))
+def test_joining_words_runs_changes_no_text(folder, runs):
+    path = making.write_word_xml(folder / "runs.docx", f"<w:p>{run_of('A ')}{''.join(runs)}</w:p>")
+    with patch("pointer_generator_src.documents.word._with_joined_runs", bytes):
+        expected = read(path).text
+    assert read(path).text == expected
 
 
 def test_word_has_its_changes_accepted_and_its_footnotes_last(tmp_path):
@@ -243,5 +266,6 @@ def test_mail_gives_its_subject_and_body_and_names_its_attachments(tmp_path):
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "mammoth", None)
+    monkeypatch.delitem(sys.modules, "pointer_generator_src.documents.word", raising=False)
     with pytest.raises(InputError, match=r"\[documents\]"):
         read(making.write_word(tmp_path / "a.docx", ["Text."]))
