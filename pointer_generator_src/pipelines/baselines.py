@@ -1,6 +1,7 @@
 """Summaries made of the document's own sentences: Lead-N and TextRank."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _FEWEST_WORDS = 3
 _STOP = re.compile("[.!?。！？؟।…]")
 
 
-def lead(text: str) -> tuple[list[Span], int]:
+def lead(text: str) -> tuple[Iterable[Span], int]:
     """The sentences, best first, and how many characters were considered."""
     return different_sentences(text), len(text)
 
@@ -36,7 +37,7 @@ def opening(text: str) -> list[Span]:
 
 def textrank(text: str) -> tuple[list[Span], int]:
     """Like `lead`, with the most central sentences first (Mihalcea and Tarau 2004, section 4)."""
-    spans = different_sentences(text)
+    spans = list(different_sentences(text))
     read = spans[MAX_RANKED_SENTENCES - 1][1] if len(spans) > MAX_RANKED_SENTENCES else len(text)
     spans = spans[:MAX_RANKED_SENTENCES]
     if len(spans) <= 1:
@@ -89,7 +90,7 @@ def usual_budget(options: Options) -> Budget:
 
 
 def quote_within(
-    document: str, ranked: list[Span], budget: Budget
+    document: str, ranked: Iterable[Span], budget: Budget
 ) -> tuple[list[Span], list[Passage]]:
     """The first of `ranked` that fit the budget, in the document's order, and a quote of each."""
     spans: list[Span] = []

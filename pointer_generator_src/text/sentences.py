@@ -5,7 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from .tokenizers import Span, Tokenizer
-from .units import sentence_spans, trimmed
+from .units import each_sentence, trimmed
 
 
 class Sentence(NamedTuple):
@@ -13,20 +13,21 @@ class Sentence(NamedTuple):
     tokens: list[str]
 
 
-def different_sentences(text: str) -> list[Span]:
+def different_sentences(text: str) -> Iterator[Span]:
     """Without those that repeat an earlier one, as a caption or a pull quote does."""
-    first: dict[str, Span] = {}
-    for start, end in sentence_spans(text):
+    seen = set()
+    for start, end in each_sentence(text):
         wording = " ".join(text[start:end].casefold().split()).strip("\"'“”‘’.!")
-        first.setdefault(wording, (start, end))
-    return list(first.values())
+        if wording not in seen:
+            seen.add(wording)
+            yield start, end
 
 
 def split_sentences(
     text: str, tokenizer: Tokenizer, limit: int, repeats: bool = False
 ) -> Iterator[Sentence]:
     """A sentence of more than `limit` tokens comes in parts, cut between words where it can be."""
-    for start, end in sentence_spans(text) if repeats else different_sentences(text):
+    for start, end in each_sentence(text) if repeats else different_sentences(text):
         tokens = tokenizer.split(text[start:end])
         if len(tokens) <= limit:
             yield Sentence((start, end), tokens)

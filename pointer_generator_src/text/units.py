@@ -1,9 +1,9 @@
 """What a sentence, a name and a number are, for search, scoring and training alike."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 import regex
@@ -54,7 +54,7 @@ def _block_starts(text: str) -> Iterator[int]:
         start = end.end()
 
 
-def trimmed(text: str, edges: list[int]) -> Iterator[Span]:
+def trimmed(text: str, edges: Iterable[int]) -> Iterator[Span]:
     """The parts between `edges` that are not blank, without the white space around them."""
     for start, end in pairwise(edges):
         if (part := text[start:end]).strip():
@@ -122,13 +122,16 @@ def _sentence_starts(block: str, language: str) -> Iterator[int]:
         offset = sure[-1] if sure else offset + _WINDOW // 2
 
 
-def sentence_spans(text: str) -> list[Span]:
-    """Each sentence without the white space around it, by the rules of the text's language."""
+def each_sentence(text: str) -> Iterator[Span]:
+    """Without the white space around it, by the rules of the text's language."""
     language = language_of(text) or "en"
-    edges = []
     for start, end in blocks(text):
-        edges += [start, *(start + later for later in _sentence_starts(text[start:end], language))]
-    return list(trimmed(text, [*edges, len(text)]))
+        later = (start + offset for offset in _sentence_starts(text[start:end], language))
+        yield from trimmed(text, chain([start], later, [end]))
+
+
+def sentence_spans(text: str) -> list[Span]:
+    return list(each_sentence(text))
 
 
 # Facts: the names and numbers that a summary can get only from its document.
