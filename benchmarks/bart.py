@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pointer_generator_src import Summarizer
 from pointer_generator_src.evaluation.rouge import rouge
 from pointer_generator_src.options import DEFAULT_MODEL
 from pointer_generator_src.text.files import read_lines
@@ -97,27 +98,42 @@ def _differences(first: np.ndarray, second: np.ndarray) -> list[str]:
     return [with_interval(each, "+") for each in first - second]
 
 
+def _unseen(cnndm: Path, side: str, count: int) -> list[str]:
+    """The sample's training split ends with more of the official validation articles."""
+    validation, train = (list(read_lines(cnndm / f"{x}.{side}")) for x in ("validation", "train"))
+    return (validation + train[::-1])[:count]
+
+
 def compare_quality(folder: Path, cnndm: Path, count: int) -> None:
     """On validation articles, as it decides the default search."""
-    references = list(islice(read_lines(cnndm / "validation.summary"), count))
     sides = {
         "auto": (4, "ours", "auto"),
         "auto, greedy": (1, "ours", "auto"),
         "fp32": (4, "ours", "fp32"),
         PEER: (4, *_peer(folder), CORES, 1, 4),
     }
-    articles, found = _articles(folder, cnndm, "validation", count), {}
+    articles, found = write_lines(folder / "unseen.txt", _unseen(cnndm, "document", count)), {}
     for name, side in sides.items():
         found[name] = report(_engine(articles, "together", *side))["summaries"]
         write_lines(folder / f"{name}.summaries", found[name])
+    _print_quality(found, cnndm, count)
+
+
+def _print_quality(found: dict[str, list[str]], cnndm: Path, count: int) -> None:
+    documents, references = (_unseen(cnndm, side, count) for side in ("document", "summary"))
     scores = {name: _scores(summaries, references) for name, summaries in found.items()}
-    rows: list[Sequence[object]] = [("", "words", "ROUGE-1 / 2 / L", "against fp32", "same")]
+    rows: list[Sequence[object]] = [
+        ("", "words", "ROUGE-1 / 2 / L", "against fp32", "same", "unsupported")
+    ]
+    lead = Summarizer.load("lead")  # it traces by words alone, and so alike for every side
     for name, own in scores.items():
         means = " / ".join(f"{value:.2f}" for value in own.mean(1))
         gaps = " / ".join(_differences(own, scores["fp32"]))
         same = sum(map(str.__eq__, found[name], found["fp32"]))
-        rows.append((name, _words(found[name]), means, gaps, same))
-    print_table(f"{count} validation articles, with beam 4 unless greedy", rows)
+        traces = map(lead.trace, documents, found[name])
+        flagged = np.mean([not each.supported for trace in traces for each in trace.evidence])
+        rows.append((name, _words(found[name]), means, gaps, same, f"{flagged:.1%}"))
+    print_table(f"{len(references)} validation articles, with beam 4 unless greedy", rows)
 
     pairs = [
         [x.split() for x in pair] for pair in zip(found["auto, greedy"], found["auto"], strict=True)

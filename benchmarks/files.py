@@ -94,7 +94,8 @@ def time_bart(folder: Path, data: Path) -> None:
         "8 articles": articles[1:],
         "a story of 4,000 words": [" ".join(story.split()[:4000])],
     }
-    bart, rows = Summarizer.load(), [("", "pgsum", "Python", "HTTP", "trace, in Python")]
+    bart: Any = Summarizer.load()
+    rows = [("", "pgsum", "Python", "HTTP", "trace, in Python")]
     bart.summarize(articles[-1], max_length=5)
     with serving(DEFAULT_MODEL) as server:
         for name, texts in inputs.items():

@@ -71,6 +71,7 @@ class Finished:
         self.shortest, self.limit, self.options = shortest, limit, options
         self._leading = 0 if options.stopping == "fairseq" else leading
         self.hypotheses: list[Hypothesis] = []
+        self.met_dead_end = False  # before the limit, faithful mode allowed no token
 
     def _divisor(self, length: int) -> float:
         return max(1, length + self._leading) ** self.options.length_penalty

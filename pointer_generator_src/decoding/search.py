@@ -20,6 +20,7 @@ from .drafting import Drafter
 from .trail import Trail
 
 _CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
+_RESCUE_BEAM = 4
 
 
 class SearchStoppedError(Exception):
@@ -129,6 +130,29 @@ def search(
 
     Any `checks` are one for each row. `should_stop` is asked before each step.
     """
+    results, trail = _search(model, source, options, checks, should_stop)
+    found = [
+        [replace(hypothesis, trail=trail, document=row) for hypothesis in result.hypotheses]
+        for row, result in enumerate(results)
+    ]
+    # Greedy search cannot take back the start of a name that it then may not finish. A beam can.
+    stuck = [row for row, result in enumerate(results) if result.met_dead_end]
+    if stuck and options.beam == 1:
+        wider, own = replace(options, beam=_RESCUE_BEAM), [checks[row] for row in stuck]
+        for row, rescued in zip(
+            stuck, search(model, source[stuck], wider, own, should_stop), strict=True
+        ):
+            found[row] = rescued
+    return found
+
+
+def _search(
+    model: Network,
+    source: Tensor,
+    options: SearchOptions,
+    checks: Sequence[Checks],
+    should_stop: Callable[[], bool],
+) -> tuple[list[Finished], Trail]:
     decoder, device = model.decoder, source.device
     results = []
     for length in (source != PAD).sum(1).tolist():  # with the end token
@@ -152,7 +176,8 @@ def search(
         output = drafter.step(last) if drafter else decoder.step(last, state)
         extensions = propose(output, decoder, live, pending, guarded)
         for row, beams in enumerate(guarded):
-            if beams.stuck_at and not pending[row].hypotheses:  # within a name, at the limit
+            if beams.stuck_at and not pending[row].hypotheses:  # within a name
+                pending[row].met_dead_end = live.tokens.size(2) < pending[row].limit
                 pending[row].add(_without_unsure(live.hypothesis(row, 0), beams.stuck_at.unsure))
         candidates = extend(live, trail.add(output), extensions)
         collect(output, decoder.size, extensions, candidates, pending, guarded)
@@ -168,10 +193,7 @@ def search(
                     "no summary is long enough without a repeat; lower the minimum length, or "
                     "raise no-repeat-ngram-size"
                 )
-            return [
-                [replace(found, trail=trail, document=row) for found in result.hypotheses]
-                for row, result in enumerate(results)
-            ]
+            return results, trail
         kept = torch.tensor(rows, device=device)
         guarded = [guarded[row] for row in rows] if guarded else []
         chosen = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import regex
 
-from .codec import EOS, UNK, Codec, Source
+from .codec import UNK, Codec, Source
 from .tokenizers import UNSPACED, Tokenizer
 from .units import WORD, Fact, Holdings, listed, possible_facts
 
@@ -111,9 +111,7 @@ class Guard:
     def advance(self, place: Place, index: int) -> Place | None:
         """The place after the token with id `index`, or None if that token is not allowed."""
         if index < UNK:
-            if index == EOS:
-                return place if place.whole else None
-            return place._replace(unsure=place.unsure + (not place.whole))
+            return place if place.whole else None
         token = self._copies.get(index) or self._symbols[index]
         if place.chunk and self.rules.continues(place.chunk[-1], token):
             tokens, opens = (*place.chunk, token), place.opens

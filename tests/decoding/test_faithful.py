@@ -7,6 +7,7 @@ import torch
 
 from pointer_generator_src import Summarizer
 from pointer_generator_src.decoding.candidates import Checks, GuardedBeams, guarded_extensions
+from pointer_generator_src.decoding.search import search
 from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.pipelines.sections import BySections
 from pointer_generator_src.storage.model_folder import ModelFolder
@@ -137,3 +138,20 @@ def test_an_unfinished_name_cannot_go_on_with_invisible_bytes():
     while taken < 10 and (place := guard.advance(place, stray)):
         taken += 1
     assert taken < 4
+
+
+def test_a_beam_takes_over_where_greedy_search_meets_a_dead_end():
+    network, source = building.build().network, torch.tensor([[5, 6, 7, 8, EOS], [9, 4, 6, 5, EOS]])
+    options = SearchOptions(beam=1, min_length=3, max_length=6)
+    plain = [found[0].tokens for found in search(network, source, options)]
+
+    class Trap:
+        """Nothing may follow the token that greedy search starts with."""
+
+        def advance(self, place, index):
+            if place.whole:
+                return Place(("x",), whole=bool(place.chunk) or index != plain[1][0], unsure=1)
+            return None
+
+    free, trapped = (x[0] for x in search(network, source, options, [Checks(), Checks(Trap())]))
+    assert free.tokens == plain[0] and len(trapped.tokens) > 3 and trapped.tokens[0] != plain[1][0]
