@@ -47,17 +47,6 @@ lock_work() {
   bookkeeping processes lock 9 "$work"
 }
 
-# For PRESET=auto. xsum makes 20,000 large updates, which only GPUs and a large corpus can use.
-choose_preset() {
-  local pairs words
-  read -r pairs words < <(wc -lw <"$1")
-  if ((pairs >= 100000 && words >= 30000000)) && (($(bookkeeping processes count_gpus) > 0)); then
-    PRESET=xsum
-  else
-    PRESET=small
-  fi
-}
-
 # A preset sets only what the environment has not. What it leaves out comes from `xsum`.
 load_preset() {
   local file=$scripts/presets/$PRESET.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Stage 4: score WORK/summaries.txt, printing a table and leaving WORK/scores.json.
+# Stage 4: score WORK/summaries.txt, beside the baselines too, leaving WORK/scores.json.
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
@@ -10,3 +10,4 @@ bookkeeping stamps follows "$work/summaries.stamp" "$prepared/stamp" ||
 
 pgsum score --hypotheses "$work/summaries.txt" --references "$prepared/bin/test.summary" \
   --documents "$prepared/bin/test.document" --out "$work/scores.json" --overwrite
+bookkeeping results beside_baselines "$work"

@@ -15,9 +15,9 @@ if ! bookkeeping stamps follows "$work/checkpoints/stamp" "$prepared/stamp" || [
 fi
 
 if [[ $pipeline == rewrite ]]; then # fairseq's commands cannot run two models in turn
-  [[ $work/model/settings.json -nt $checkpoint ]] ||
-    fail "the training in $work has not ended; run train.sh WORK again"
-  checkpoint=$work/model/settings.json
+  exported=$work/$(cat "$work/checkpoints/model" 2>/dev/null || echo model)/settings.json
+  [[ $exported -nt $checkpoint ]] || fail "the training in $work has not ended; run train.sh WORK again"
+  checkpoint=$exported
   choose_search
   settings=("${search[@]}" --precision "$PRECISION" "$@")
 else

@@ -6,20 +6,13 @@ logs=() start='' # never the environment's
 [[ $TENSORBOARD == no ]] || "$PYTHON" -m tensorboard.version 2>/dev/null ||
   fail "TensorBoard is not installed; run pip install tensorboard"
 
-show_validations() {
-  local line
-  while IFS= read -r line; do
-    if [[ $line == *"valid on '"*"| loss "* ]]; then echo "validation: ${line#*subset | }"; fi
-  done
-}
-
 # Trains for $2 updates in the folder $1, unless that is done. Further arguments go to fairseq-train.
 # If $start names a checkpoint, it starts from those weights, with a fresh optimizer.
 train_phase() {
-  local folder=$1 updates=$2 limit="$2 updates" saved
+  local folder=$1 updates=$2 limit="$2 updates" saved seconds
   local command=(
     fairseq-train "${prepared:?}/bin" --user-dir "$(pgsum user-dir)" --save-dir "$folder"
-    --max-update "$updates" --num-workers $((${gpus:?} > 0)) --log-format simple --log-interval 50
+    --max-update "$updates" --num-workers $((${gpus:?} > 0)) --log-format simple --log-interval 10
   )
   [[ $TENSORBOARD == no ]] || command+=(--tensorboard-logdir "$work/tensorboard/${folder##*/}")
   local from=$start
@@ -41,10 +34,13 @@ train_phase() {
     [[ $hours != 0 ]] || ((gpus > 0 || updates * BATCHES_PER_UPDATE < 100000)) ||
       echo "warning: without a GPU this will take weeks; the small preset takes minutes" >&2
     # Resumed at its last update, fairseq would make one more. Other nodes are waiting for it, though.
-    saved=$(bookkeeping checkpoints saved_updates "$folder")
+    read -r saved seconds <<<"$(bookkeeping checkpoints saved_progress "$folder")"
     if ((NODES > 1 || saved < updates)); then
-      "${command[@]}" 2>&1 | tee -a "$work/train.log" "$folder/train.log" | show_validations ||
+      "${command[@]}" 2>&1 | tee -a "$work/train.log" "$folder/train.log" |
+        bookkeeping watching follow "$updates" "$hours" "$seconds" ||
         stop_with_log fairseq-train "$work/train.log"
+    else
+      echo "it has made all its updates already; to go on, raise EPOCHS or UPDATES"
     fi
     rm -f "$folder/start.weights"
     bookkeeping stamps write "$folder/finished" "$updates"

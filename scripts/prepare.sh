@@ -24,7 +24,7 @@ pgsum read "$data" --out "$new/text" --seed "${SEED:-1}" \
   ${SUMMARY_COLUMN:+--summary-column "$SUMMARY_COLUMN"} \
   ${SHEET:+--sheet "$SHEET"} ${ENCODING:+--encoding "$ENCODING"} ${SPLITS:+--splits "$SPLITS"}
 if [[ $PRESET == auto ]]; then
-  choose_preset "$new/text/train.document"
+  PRESET=$(bookkeeping choosing choose_preset "$new/text" "$prepared")
   load_preset
 fi
 
@@ -77,6 +77,7 @@ else
   for side in document summary; do
     mv "$validation/validation.$side" "$new/bin/valid.$side"
     mv "$new/text/test.$side" "$new/bin/test.$side"
+    [[ $EXTRACT == no ]] || mv "$new/text/validation.$side" "$new/bin/whole.$side"
   done
   if [[ $EXTRACT != no ]]; then
     mv "$tokens/aligned/train.sentences" "$new/bin"

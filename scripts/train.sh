@@ -124,8 +124,8 @@ fi
 bookkeeping stamps matches "$checkpoints/phase" "$phase" || bookkeeping stamps forget_summaries "$work"
 bookkeeping stamps write "$checkpoints/phase" "$phase"
 
-rm -rf "$work"/.{model,curves.png}.*.partial # left by a run that was killed
-pgsum export "$writer" --data "$prepared/bin" --out "$work/model" --keep-earlier \
+rm -rf "$work"/.{model,.model,curves.png}.*partial # left by a run that was killed
+pgsum export "$writer" --data "$prepared/bin" --out "$work/.model.partial" \
   ${extractor[@]+"${extractor[@]}"} "${search[@]}"
-echo "the model is in $work/model"
+bookkeeping results install_model "$work" "$work/.model.partial"
 draw_curves

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..text.errors import plain_errors
-from . import export, plot, prepare, score, serve, summarize, trace, train
+from . import compare, export, plot, prepare, score, serve, summarize, trace, train
 
 
 class _Parser(argparse.ArgumentParser):
@@ -20,7 +20,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> None:
     parser = _Parser(prog="pgsum", description="Summaries that copy names and figures exactly.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (train, summarize, trace, serve, score, export, plot, prepare):
+    for module in (train, summarize, trace, serve, score, compare, export, plot, prepare):
         module.add_commands(commands)
 
     arguments = list(sys.argv[1:] if argv is None else argv)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..options import RewriteOptions, SearchOptions
 from ..text import conventions
-from ..text.outputs import WouldOverwriteError, add_overwrite_flag, move_aside
+from ..text.outputs import add_overwrite_flag
 from .flags import add_command, add_search_flags, search_choices
 from .startup import slow_imports
 
@@ -26,13 +26,7 @@ def export(args: argparse.Namespace) -> None:
         from ..models.exporting import export_checkpoints
 
     folder = export_checkpoints(args.checkpoints, args.data, search, args.extractor)
-    try:
-        folder.save(args.out, args.overwrite)
-    except WouldOverwriteError:
-        if not args.keep_earlier:
-            raise
-        print(f"the earlier model is now in {move_aside(args.out)}")
-        folder.save(args.out)
+    folder.save(args.out, args.overwrite)
 
 
 def import_(args: argparse.Namespace) -> None:
@@ -59,7 +53,6 @@ def add_commands(commands: Any) -> None:
     add("--data", type=Path, required=True, metavar="BIN", help="the folder given to fairseq-train")
     add("--out", type=Path, required=True, metavar="MODEL")
     add("--extractor", type=Path, metavar="CHECKPOINT", help="picks the sentences to rewrite")
-    add("--keep-earlier", action="store_true", help="move a different model at MODEL to MODEL.N")
     add_overwrite_flag(parser)
     add_search_flags(parser)
 

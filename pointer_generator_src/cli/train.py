@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..recipes.settings import PACKAGE, PRESETS, SCRIPTS, declared_settings, require_known
+from ..recipes.settings import PACKAGE, PRESETS, SCRIPTS, declared_settings, listing, require_known
 from ..text.errors import InputError, warn
 from .flags import add_command, add_reading_flags, reading_options
 
@@ -36,7 +36,8 @@ def _chosen_settings(args: argparse.Namespace, known: list[str]) -> dict[str, st
 def train(args: argparse.Namespace) -> None:
     """Train a model on your data, leaving it in WORK/model.
 
-    Flags after `--` go to fairseq-train. Running the same command again resumes.
+    Flags after `--` go to fairseq-train. Running the same command again resumes, and with more
+    --minutes it trains on from the weights so far.
     """
     bash = shutil.which("bash")
     if bash is None:
@@ -55,6 +56,12 @@ def train(args: argparse.Namespace) -> None:
     others = {name: value for name, value in os.environ.items() if name not in names}
     command = [bash, str(SCRIPTS / "xsum.sh"), args.data, args.out, *args.fairseq_flags]
     os.execve(bash, command, {**others, **chosen, "PYTHON": sys.executable})
+
+
+class _ListSettings(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print(listing())
+        parser.exit()
 
 
 def user_dir(args: argparse.Namespace) -> None:
@@ -80,6 +87,7 @@ def add_commands(commands: Any) -> None:
         metavar="NAME=VALUE",
         help="change one of the preset's settings, such as UPDATES=2000; may be repeated",
     )
+    add("--help-settings", action=_ListSettings, nargs=0, help="list those settings, and exit")
     add("--minutes", type=float, metavar="N", help="the time budget for training; 0 means none")
     add(
         "--init", metavar="MODEL", help="fine-tune this model folder, or BART on the hub or on disk"

@@ -18,16 +18,22 @@ _PANELS = {
 }
 
 
+def read_values(line: str) -> tuple[str, dict[str, float]]:
+    """The split and the figures of a line of a log, in the format `simple` or `json`."""
+    found = _SPLIT.search(line)
+    if not found:
+        return "", {}
+    split = {"train_inner": "training", "train": "epoch"}.get(found[1], "validation")
+    return split, {name: float(value) for name, value in _VALUE.findall(line[found.end() :])}
+
+
 def read_curves(lines: Iterable[str]) -> Curves:
-    """From a log in the format `simple` or `json`. After a resume, the later value counts."""
+    """After a resume, the later value counts."""
     curves: Curves = defaultdict(dict)
-    for line in lines:
-        if found := _SPLIT.search(line):
-            values = dict(_VALUE.findall(line[found.end() :]))
-            split = {"train_inner": "training", "train": "epoch"}.get(found[1], "validation")
-            if update := values.pop("num_updates", None):
-                for name, value in values.items():
-                    curves[split, name][float(update)] = float(value)
+    for split, values in map(read_values, lines):
+        if (update := values.pop("num_updates", None)) is not None:
+            for name, value in values.items():
+                curves[split, name][update] = value
     for split, name in list(curves):
         if split == "epoch":  # its mean lags behind, but short epochs log nothing else
             curves.setdefault(("training", name), curves.pop((split, name)))

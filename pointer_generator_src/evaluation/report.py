@@ -12,7 +12,7 @@ from .support import support_counts
 _RESAMPLES = 1000
 
 
-def _intervals(scores: np.ndarray) -> np.ndarray:
+def intervals(scores: np.ndarray) -> np.ndarray:
     """95% bootstrap intervals [metrics, 2] for the means of `scores` [summaries, metrics]."""
     generator, count = np.random.default_rng(0), len(scores)
     means = [scores[generator.integers(count, size=count)].mean(0) for _ in range(_RESAMPLES)]
@@ -27,7 +27,7 @@ def score_summaries(hypotheses: Sequence[str], references: Sequence[str]) -> dic
         "count": len(scores),
         **dict(zip(METRICS, scores.mean(0).round(2).tolist(), strict=True)),
         "bleu": round(bleu_for(references).corpus_score(hypotheses, [references]).score, 2),
-        "intervals": dict(zip(METRICS, _intervals(scores).round(2).tolist(), strict=True)),
+        "intervals": dict(zip(METRICS, intervals(scores).round(2).tolist(), strict=True)),
     }
 
 

@@ -15,6 +15,7 @@ from ..text.units import sentence_spans
 from ..text.words import plain_words
 
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum", "rougeW", "rougeSU4", "rougeSU")
+MAIN_METRICS = METRICS[:3]
 _WEIGHT = 1.2  # ROUGE-W rewards a run of k matches with k ** 1.2
 
 _ENGLISH = regex.compile("[a-z0-9]{4,}")

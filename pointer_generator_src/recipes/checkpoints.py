@@ -1,5 +1,7 @@
 """Looking after WORK/checkpoints between runs."""
 
+import math
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -7,8 +9,11 @@ from typing import Any
 
 from ..text.outputs import move_aside
 from . import stamps
+from .stamps import MODEL_STAMP
 
 _BESIDE_A_DICTIONARY = ("tokenizer.json", "pieces.model", "byte-pairs.json", "conventions.json")
+# The parts of a stamp that say how long training lasts, or follow from that.
+_BUDGET = re.compile(r"--stop-time-hours \S+|--\w+-interval-updates \d+|, \d+ updates$")
 
 
 def copy_tokenizer(source: str | Path, target: str | Path) -> None:
@@ -16,17 +21,29 @@ def copy_tokenizer(source: str | Path, target: str | Path) -> None:
         shutil.copy(path, target)
 
 
+def _hours(stamp: str) -> float:
+    found = re.search(r"--stop-time-hours (\S+)", stamp)
+    return (float(found[1]) if found else 0) or math.inf
+
+
 def claim(work: str, stamp: str, updates: str) -> None:
     """Make WORK/checkpoints the folder of the run with this stamp and so many updates.
 
-    Checkpoints from other data or settings are never resumed, and never deleted.
+    A run that had fewer updates or minutes goes on. Checkpoints from other data or settings are
+    never resumed, and never deleted.
     """
 
     def can_resume(run: Path) -> bool:
-        is_same = stamps.matches(run / "stamp", stamp)
-        return is_same and int((run / "updates").read_text()) <= int(updates)
+        earlier = stamps.read(run / "stamp")
+        if _BUDGET.sub("", earlier) != _BUDGET.sub("", stamps.current(stamp)):
+            return False
+        had_updates, is_same = int((run / "updates").read_text()), earlier == stamps.current(stamp)
+        fits = had_updates <= int(updates) and _hours(earlier) <= _hours(stamp)
+        return fits and (is_same or had_updates < int(updates) or _hours(earlier) < _hours(stamp))
 
     folder, data = Path(work, "checkpoints"), Path(work, "prepared", "bin")
+    if (folder / "phase").exists() and not Path(work, MODEL_STAMP).exists():  # from release 0.2
+        stamps.write(Path(work, MODEL_STAMP), stamps.corpus_in(folder / "stamp"))
     if not can_resume(folder):
         stamps.forget_summaries(work)
         if (folder / "stamp").exists() and not any(folder.rglob("*.pt")):
@@ -38,6 +55,10 @@ def claim(work: str, stamp: str, updates: str) -> None:
         if earlier := next(filter(can_resume, sorted(Path(work).glob("checkpoints.[0-9]*"))), None):
             earlier.rename(folder)
             print(f"going back to the run in {earlier}, which has these settings")
+    if (folder / "stamp").exists() and _hours(stamps.read(folder / "stamp")) < _hours(stamp):
+        (folder / "finished").unlink(missing_ok=True)
+        for later in list(folder.glob("coverage-*")):  # it started from weights that will change
+            move_aside(later)
     folder.mkdir(exist_ok=True)
     # With these, `pgsum export --data` can take this folder after the prepared data has changed.
     shutil.copy(data / "dict.src.txt", folder)
@@ -62,9 +83,14 @@ def _load(path: str | Path) -> dict[str, Any]:
     return load_checkpoint(path)
 
 
-def saved_updates(folder: str) -> int:
+def saved_progress(folder: str) -> str:
+    """The updates and the seconds of training so far."""
     last = Path(folder, "checkpoint_last.pt")
-    return _load(last)["optimizer_history"][-1]["num_updates"] if zipfile.is_zipfile(last) else 0
+    if not zipfile.is_zipfile(last):
+        return "0 0"
+    state = _load(last)
+    seconds = state["extra_state"]["previous_training_time"]
+    return f"{state['optimizer_history'][-1]['num_updates']} {seconds}"
 
 
 def copy_without_clock(source: str, target: str) -> None:

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import subprocess
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from ..options import TASK_OPTIONS, USER_OPTIONS, RewriteOptions, SearchOptions
@@ -46,7 +46,7 @@ def require_known(name: str, known: Collection[str]) -> None:
         return
     near = difflib.get_close_matches(name, known)
     near += [other for other in known if name in other.split("_") and other not in near]
-    advice = f"did you mean {' or '.join(near[:4])}?" if near else f"{_BASE} lists them"
+    advice = f"did you mean {' or '.join(near[:4])}?" if near else "--help-settings lists them"
     raise InputError(f"{name} is not a setting; {advice}")
 
 
@@ -92,6 +92,29 @@ def overrides(preset: Path, environment: Mapping[str, str]) -> list[str]:
 
 def show(name: str, preset: str) -> str:
     return ", ".join([f"preset {name}", *overrides(Path(preset), os.environ)])
+
+
+def listing() -> str:
+    """Every setting in its group, with its value in three presets and what it means."""
+    presets = ("small", "bart", "xsum")
+    values = [preset_values(PRESETS / f"{preset}.sh") for preset in presets]
+
+    def row(name: str, cells: Iterable[str], meaning: str) -> str:
+        return f"  {name:<26}{''.join(f'{cell:<19}' for cell in cells)}{meaning}".rstrip()
+
+    lines = [row("--set NAME=VALUE", presets, "")]
+    for group in _BASE.read_text(encoding="utf-8").split("\n\n")[1:]:
+        title, *declarations = group.splitlines()
+        lines += ["", title.removeprefix("# ")]
+        for declaration in declarations:
+            (name, _), meaning = (
+                _DECLARATION.findall(declaration)[0],
+                declaration.partition(" # ")[2],
+            )
+            option = USER_OPTIONS.get(name.lower())
+            meaning = meaning or (option.help if option else "")
+            lines.append(row(name, (each[name] or "-" for each in values), meaning))
+    return "\n".join(lines)
 
 
 def search_flags(kind: str) -> str:

@@ -11,22 +11,24 @@ from ..corpora.records import SIDES, SPLITS
 from ..text.files import PathLike
 from ..text.outputs import working_file
 
+MODEL_STAMP = "model.stamp"  # names the corpus that WORK/model was trained on
 
-def _current(stamp: str) -> str:
+
+def current(stamp: str) -> str:
     """Release 0.2 had another name for one flag."""
     return stamp.replace("--source-coverage", "--copyable-share").rstrip("\n")
 
 
-def _read(path: PathLike) -> str:
-    return _current(Path(path).read_text(encoding="utf-8")) if Path(path).is_file() else ""
+def read(path: PathLike) -> str:
+    return current(Path(path).read_text(encoding="utf-8")) if Path(path).is_file() else ""
 
 
 def matches(path: PathLike, stamp: str) -> bool:
-    return _read(path) == _current(stamp)
+    return read(path) == current(stamp)
 
 
 def follows(path: PathLike, earlier: PathLike) -> bool:
-    return _read(path).startswith(_read(earlier) + "\n")
+    return read(path).startswith(read(earlier) + "\n")
 
 
 def write(path: PathLike, stamp: str) -> None:
@@ -46,6 +48,11 @@ def of_corpus(folder: str) -> str:
             cksum.stdin.writelines(line.replace("\u2001".encode(), b" ") for line in text)
             lines.append(f"{cksum.communicate()[0].decode().strip()} {name}")
     return "\n".join(lines)
+
+
+def corpus_in(path: PathLike) -> str:
+    """What `of_corpus` gave, with which every stamp starts."""
+    return "\n".join(read(path).split("\n")[: len(SPLITS) * len(SIDES)])
 
 
 def forget_summaries(work: PathLike) -> None:

@@ -37,7 +37,14 @@ from .flags import PointerGeneratorConfig
 from .generator import Generator, can_replace, length_limit
 from .restoring import Restorer
 from .text_dictionary import TextDictionary
-from .validation import ROUGE_METRICS, bleu_counts, check_best_metric, log_rouge, rouge_sums
+from .validation import (
+    ROUGE_METRICS,
+    bleu_counts,
+    check_best_metric,
+    log_example,
+    log_rouge,
+    rouge_sums,
+)
 
 Sample = dict[str, Any]
 
@@ -230,14 +237,20 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         if texts := sample.get("sample"):
             longest = max(len(self.codec.tokenizer.split(summary)) for _, summary in texts)
             batch = {"net_input": sample["net_input"], "texts": texts, "target": None}
-            logged |= rouge_sums(*self._summarize(batch, model, {"beam": 1, "max_len_b": longest}))
+            hypotheses, references = self._summarize(
+                batch, model, {"beam": 1, "max_len_b": longest}
+            )
+            logged |= rouge_sums(hypotheses, texts, references)
+            log_example(hypotheses[0], references[0])
         elif self.cfg.rouge_sample:  # processes add up their logs, so all need the same keys
-            logged |= rouge_sums([], [])
+            logged |= rouge_sums([], [], [])
         if self.eval_rouge or self.cfg.eval_bleu:
             search = json.loads(self.cfg.eval_bleu_args)
             hypotheses, references = self._summarize(sample, model, search)
             if self.eval_rouge:
-                logged.update(rouge_sums(hypotheses, references))
+                logged.update(rouge_sums(hypotheses, sample["texts"], references))
+                for row in (sample["id"] == 0).nonzero():
+                    log_example(hypotheses[row], references[row])
             if self.cfg.eval_bleu:
                 bleu = (
                     BLEU(tokenize="none") if self.cfg.eval_tokenized_bleu else bleu_for(references)

@@ -1,10 +1,13 @@
 """ROUGE and BLEU during training, on restored text."""
 
+import json
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 from fairseq.logging import metrics
 
+from ..text.endings import first_words, word_ends
 from ..text.errors import InputError
 
 ROUGE_METRICS = ("rouge1", "rouge2", "rougeL")
@@ -22,20 +25,33 @@ def check_best_metric(cfg: Any) -> None:
         )
 
 
-def rouge_sums(hypotheses: Sequence[str], references: Sequence[str]) -> dict[str, float]:
+def rouge_sums(
+    hypotheses: Sequence[str], texts: Sequence[tuple[str, str]], references: Sequence[str]
+) -> dict[str, float]:
+    """Also for a baseline: each document's opening, with as many words as its summary has."""
     from ..evaluation.rouge import rouge  # its stemmer takes a second to import
 
-    scores = [rouge(*pair, ROUGE_METRICS) for pair in zip(hypotheses, references, strict=True)]
-    sums = {f"_{name}": sum(score[name] for score in scores) for name in ROUGE_METRICS}
-    return {**sums, "_rouge_count": len(scores)}
+    openings = [first_words(document, len(word_ends(summary))) for document, summary in texts]
+    sums: dict[str, float] = {"_rouge_count": len(texts)}
+    for system, summaries in (("", hypotheses), ("lead_", openings)):
+        pairs = zip(summaries, references, strict=True)
+        scores = [rouge(*pair, ROUGE_METRICS) for pair in pairs]
+        sums |= {f"_{system}{name}": sum(each[name] for each in scores) for name in ROUGE_METRICS}
+    return sums
 
 
 def log_rouge(outputs: list[dict[str, Any]]) -> None:
     scored = [output for output in outputs if "_rouge_count" in output]
     count = sum(float(output["_rouge_count"]) for output in scored)
-    for name in ROUGE_METRICS if count else ():
+    names = [system + name for system in ("", "lead_") for name in ROUGE_METRICS]
+    for name in names if count else ():
         total = sum(float(output[f"_{name}"]) for output in scored)
         metrics.log_scalar(name, total / count, count, round=2)
+
+
+def log_example(summary: str, reference: str) -> None:
+    """Not through logging, which fairseq silences in every process but the first."""
+    sys.stderr.write(f"example | {json.dumps([summary, reference], ensure_ascii=False)}\n")
 
 
 def bleu_counts(score: Any) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """How long a summary may be, and where it ends when a limit stops it."""
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -18,6 +19,11 @@ _WORD_MARGIN = 0.1  # "about N words" is within this share of N
 def word_ends(text: str) -> list[int]:
     """Words as a length counts them. In a script without spaces, each character is one."""
     return [word.end() for word in _WORD.finditer(text)]
+
+
+def first_words(text: str, count: int) -> str:
+    ends = [word.end() for word in islice(_WORD.finditer(text), count)]
+    return text[: ends[-1]] if ends else ""
 
 
 class Budget(NamedTuple):

@@ -106,10 +106,14 @@ def naming(path: PathLike, draft: Path) -> Iterator[None]:
         raise
 
 
-def move_aside(path: Path) -> Path:
-    """To the first free name of PATH.1, PATH.2 and so on."""
+def free_name(path: Path) -> Path:
+    """The first of PATH.1, PATH.2 and so on that does not exist."""
     names = (Path(f"{path}.{number}") for number in count(1))
-    return path.rename(next(name for name in names if not name.exists()))
+    return next(name for name in names if not name.exists())
+
+
+def move_aside(path: Path) -> Path:
+    return path.rename(free_name(path))
 
 
 def final_place(path: PathLike) -> Path:

@@ -10,31 +10,31 @@
 : "${SPLITS:=}"
 
 # Data
-: "${TOKENIZER:=words}"
-: "${VOCABULARY_SIZE:=10000}"
-: "${MIN_COUNT:=1}"
+: "${TOKENIZER:=words}" # or pieces, or none if the text is already tokenized
+: "${VOCABULARY_SIZE:=10000}" # at most; other words are copied
+: "${MIN_COUNT:=1}" # pairs that must hold a token for it to be known
 : "${MAX_SOURCE_TOKENS:=1000}" # and as many markers
 : "${COPYABLE_SHARE:=1}" # below 1, documents are cut where that share of copied tokens has appeared
-: "${MAX_TARGET_TOKENS:=200}"
-: "${MAX_TRAIN_PAIRS:=}"
+: "${MAX_TARGET_TOKENS:=200}" # a longer training summary is cut
+: "${MAX_TRAIN_PAIRS:=}" # use only the first so many
 : "${DROP_UNSUPPORTED:=no}" # names that a model could only invent leave the training summaries
-: "${SEED:=1}"
+: "${SEED:=1}" # for drawing splits, and for training
 
 # Model
 : "${INIT:=}" # a model to fine-tune, which brings its own tokenizer, vocabulary and sizes
 : "${ARCHITECTURE:=transformer}" # or lstm, or rewriter
 : "${EMBEDDING_WIDTH:=128}" # for the LSTMs, which also read WIDTH and DROPOUT
-: "${LAYERS:=6}"
+: "${LAYERS:=6}" # in the encoder, and in the decoder
 : "${WIDTH:=512}"
 : "${FEED_FORWARD_WIDTH:=2048}"
 : "${HEADS:=8}"
-: "${ALIGNMENT_LAYER:=-2}"
-: "${COPY_HINTS:=no}"
+: "${ALIGNMENT_LAYER:=-2}" # the decoder layer that points; -1 is the top
+: "${COPY_HINTS:=no}" # tell the pointer what follows the last word, and what is used
 : "${DROPOUT:=0.1}"
 : "${ATTENTION_DROPOUT:=0.1}"
 
 # Training
-: "${BATCH_TOKENS:=4096}"
+: "${BATCH_TOKENS:=4096}" # lower it if memory runs out
 : "${BATCHES_PER_UPDATE:=32}" # over all GPUs: four each on eight
 : "${BATCH_DOCUMENTS:=}" # a further limit on each batch
 : "${UPDATES:=20000}" # or auto, for about EPOCHS passes over the data
@@ -43,17 +43,17 @@
 : "${PATIENCE:=0}" # or after this many validations without a gain; 0 means never
 : "${BEST_METRIC:=loss}" # picks the checkpoint; or accuracy, rouge1, rouge2, rougeL, bleu
 : "${SCHEDULE:=inverse_sqrt}" # or budget, which falls to zero as the updates or minutes run out
-: "${WARMUP_UPDATES:=500}"
-: "${LEARNING_RATE:=0.001}"
+: "${WARMUP_UPDATES:=500}" # over which the learning rate rises
+: "${LEARNING_RATE:=0.001}" # at its peak
 : "${LABEL_SMOOTHING:=0.1}"
 : "${OPTIMIZER:=adam}" # or adagrad, with the loss averaged within each summary
 : "${ADAM_BETA2:=0.999}"
 : "${WEIGHT_DECAY:=0.01}"
-: "${CLIP_NORM:=0.1}"
+: "${CLIP_NORM:=0.1}" # of the gradient
 : "${AUTOCAST:=auto}" # bf16 where the hardware has it
-: "${UPDATES_PER_CHECKPOINT:=500}"
-: "${ROUGE_SAMPLE:=100}" # validation documents that are summarized for WORK/curves.png
-: "${TENSORBOARD:=no}"
+: "${UPDATES_PER_CHECKPOINT:=500}" # and for each validation
+: "${ROUGE_SAMPLE:=100}" # documents that each validation summarizes and scores
+: "${TENSORBOARD:=no}" # also log to WORK/tensorboard
 : "${COVERAGE_WEIGHT:=0}" # above 0, pointing at a position again is penalized
 : "${COVERAGE_UPDATES:=0}" # in a second phase of this many updates; 0 means from the start
 : "${SCHEDULED_SAMPLING:=0}" # for the LSTM
@@ -79,11 +79,11 @@
 : "${LENGTH_PENALTY:=1}"
 : "${DIVERSITY:=0}"
 : "${NO_REPEAT_NGRAM_SIZE:=0}"
-: "${BATCH_SIZE:=32}"
-: "${PRECISION:=auto}"
+: "${BATCH_SIZE:=32}" # test documents at a time
+: "${PRECISION:=auto}" # or fp32, bf16, fp16, int8
 
 # Processes
 : "${PROCESSES:=}" # on each node; one for each GPU if left empty
 : "${LAUNCHER:=local}" # or torchrun, or slurm
-: "${NODES:=1}"
-: "${NODE_RANK:=0}"
+: "${NODES:=1}" # for torchrun
+: "${NODE_RANK:=0}" # this node's number, from 0

@@ -42,21 +42,50 @@ def test_runs_are_set_aside_and_come_back(tmp_path):
     assert sorted(path.read_text() for path in tmp_path.glob("*/*.pt")) == ["A", "A", "B"]
 
 
+@pytest.mark.parametrize(
+    ("hours", "updates", "rate", "goes_on"),
+    [
+        (0.2, 50, 1, True),
+        (0, 50, 1, True),
+        (0.1, 90, 1, True),
+        (0.05, 50, 1, False),
+        (0.2, 40, 1, False),
+        (0.2, 50, 2, False),
+    ],
+)
+def test_only_a_larger_budget_goes_on_from_the_same_weights(
+    tmp_path, hours, updates, rate, goes_on
+):
+    def claim(hours, updates, rate):
+        flags = f"--lr {rate} --save-interval-updates {updates // 10} --stop-time-hours {hours}"
+        checkpoints.claim(
+            tmp_path, f"{flags}\n1 batches of 9 tokens, {updates} updates", str(updates)
+        )
+
+    (data := tmp_path / "prepared" / "bin").mkdir(parents=True)
+    write_lines(data / "dict.src.txt", ["a 1"])
+    claim(0.1, 50, 1)
+    last = write_lines(tmp_path / "checkpoints" / "checkpoint_last.pt", ["weights"])
+    claim(hours, updates, rate)
+    assert last.exists() == goes_on
+
+
 def test_half_a_copy_is_made_whole_from_the_newest_checkpoint(tmp_path):
     for age, name in enumerate(("best", "1_7")):
         path = tmp_path / f"checkpoint_{name}.pt"
-        torch.save({"optimizer_history": [{"num_updates": 7 * age}]}, path)
+        state = {"optimizer_history": [{"num_updates": 7 * age}]}
+        torch.save({**state, "extra_state": {"previous_training_time": 0}}, path)
         os.utime(path, (age, age))
     (tmp_path / "checkpoint_last.pt").write_bytes(path.read_bytes()[:300])
-    assert checkpoints.saved_updates(tmp_path) == 0
+    assert checkpoints.saved_progress(tmp_path) == "0 0"
     checkpoints.repair(tmp_path)
-    assert checkpoints.saved_updates(tmp_path) == 7
+    assert checkpoints.saved_progress(tmp_path) == "7 0"
 
 
 def test_a_checkpoint_cannot_run_code(tmp_path):
     torch.save({"optimizer_history": os.getcwd}, tmp_path / "checkpoint_last.pt")
     with pytest.raises(pickle.UnpicklingError):
-        checkpoints.saved_updates(tmp_path)
+        checkpoints.saved_progress(tmp_path)
 
 
 def test_each_pipeline_gets_its_own_search_flags(monkeypatch):

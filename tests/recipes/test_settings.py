@@ -1,16 +1,14 @@
 """Where `pgsum train` and the recipes get their settings."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 
 from pointer_generator_src.cli import main
 from pointer_generator_src.recipes.settings import PRESETS, overrides
 
-from ..files import ROOT, write_lines
-from .running import recipe, write_program
+from ..files import write_lines
+from .running import recipe
 
 
 @pytest.fixture
@@ -69,14 +67,10 @@ def test_a_run_says_once_what_differs_from_its_preset(run, corpus):
     assert output.count("WIDTH=16 in place of 96") == 1 and "HEADS" not in output
 
 
-def test_a_gpu_does_not_give_a_small_corpus_the_xsum_preset(corpus, tmp_path):
-    write_program(tmp_path / "bin" / "nvidia-smi")
-    lines = ("[[ $* != *count_gpus* ]] || exec echo 1", f'exec "{sys.executable}" "$@"')
-    gpu = {"PYTHON": write_program(tmp_path / "python", *lines)}
-    gpu["PATH"] = f"{tmp_path}/bin:{os.environ['PATH']}"
-    assert "preset small" in recipe("prepare", corpus, tmp_path / "work", PRESET="auto", **gpu)
-
-    large = write_lines(tmp_path / "large", ["a " * 300] * 100_000)
-    script = f'source "{ROOT}/scripts/common.sh"; choose_preset "{large}"; echo "$PRESET"'
-    chosen = subprocess.check_output([write_program(tmp_path / "choose", script)], env=gpu)
-    assert chosen == b"xsum\n"
+def test_the_help_lists_every_setting_with_its_values(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["train", "--help-settings"])
+    rows = {
+        line.split()[0]: line.split()[1:4] for line in capsys.readouterr().out.split("\n") if line
+    }
+    assert rows["MINUTES"] == ["10", "10", "0"] and {"BEAM", "NODE_RANK", "SHEET"} <= rows.keys()

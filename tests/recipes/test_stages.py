@@ -132,7 +132,7 @@ def test_the_lstm_preset_adds_coverage_in_a_second_phase(corpus, tmp_path):
     state["extra_state"]["previous_training_time"] = 3600  # the second phase has its own hour
     torch.save(state, best)
     output = recipe("train", tmp_path, COVERAGE_UPDATES=3, **settings)
-    assert "checkpoints is up to date" in output and "| coverage 0." in output
+    assert "checkpoints is up to date" in output and ", coverage 0." in output
     assert ModelFolder.load(tmp_path / "model").model.decoder.coverage_vector.any()
     (second,) = tmp_path.glob("checkpoints/coverage*/checkpoint_last.pt")
     assert torch.load(second)["optimizer_history"][-1]["num_updates"] == 3
@@ -141,9 +141,30 @@ def test_the_lstm_preset_adds_coverage_in_a_second_phase(corpus, tmp_path):
 def test_the_small_preset_stops_when_its_time_is_up(corpus, tmp_path):
     settings = {"PRESET": "auto", "CUDA_VISIBLE_DEVICES": "", "UPDATES": 10**6, "MINUTES": 0.02}
     recipe("prepare", corpus, tmp_path, **settings)
-    recipe("train", tmp_path, PROCESSES=2, BATCHES_PER_UPDATE=2, ROUGE_SAMPLE=5, **settings)
+    settings |= {"BATCHES_PER_UPDATE": 2, "ROUGE_SAMPLE": 5}
+    output = recipe("train", tmp_path, PROCESSES=2, **settings)
+    assert all(told in output for told in ("lead has", "reference: Team", "its time is up"))
+    assert "wpb" not in output
     state = torch.load(tmp_path / "checkpoints" / "checkpoint_last.pt")
     assert 0 < history(tmp_path)[0] < 10**6
     assert state["optimizer_history"][0]["lr_scheduler_state"]["elapsed"] > 0
     assert ModelFolder.load(tmp_path / "model").model.settings.copy_hints
     assert "| rougeL " in (tmp_path / "train.log").read_text()
+
+    (first,) = history(tmp_path)
+    output = recipe("train", tmp_path, **settings | {"MINUTES": 0.15})
+    assert f"going on from update {first:,}" in output and history(tmp_path)[-1] > first
+
+
+def test_a_model_is_never_replaced_by_one_that_validates_worse(corpus, tmp_path):
+    good = {"UPDATES": 60, "WARMUP_UPDATES": 5, "LEARNING_RATE": 0.02}
+    assert "this model beats" in recipe("xsum", corpus, tmp_path, **good)
+    (tmp_path / "model.stamp").unlink()  # as release 0.2 left the folder
+    weights = (tmp_path / "model" / "model.safetensors").read_bytes()
+    for _ in range(2):
+        assert "validates worse" in recipe("train", tmp_path, UPDATES=1, LEARNING_RATE=1e-9)
+    assert (tmp_path / "model" / "model.safetensors").read_bytes() == weights
+    assert [path.name for path in tmp_path.glob("model.[0-9]*")] == ["model.1"]
+
+    recipe("prepare", write_corpus(tmp_path / "other", pairs=61), tmp_path)
+    assert "earlier model is now in" in recipe("train", tmp_path, UPDATES=1, LEARNING_RATE=1e-9)
