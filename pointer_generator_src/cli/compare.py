@@ -5,10 +5,11 @@ import json
 import sys
 import tempfile
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..corpora.records import Record
 from ..text.errors import InputError
 from ..text.preprocess import positive
 from .flags import add_command, add_device_flags, add_reading_flags, reading_options
@@ -22,11 +23,16 @@ def _pairs(args: argparse.Namespace) -> list[tuple[str, str]]:
     from ..corpora.reading import read_corpus
     from ..corpora.splitting import read_split, write_corpus
 
-    records = read_corpus(args.data, reading_options(args))
-    if args.split == "all":
-        return [(record.document, record.summary) for record in records]
+    def records() -> Iterable[Record]:
+        return read_corpus(args.data, reading_options(args))
+
+    if given := [record[:2] for record in records() if args.split in ("all", record.split)]:
+        return given
     with tempfile.TemporaryDirectory() as folder:
-        if args.split in write_corpus(records, Path(folder), args.seed).drawn:
+        if (
+            args.split
+            in write_corpus(records(), Path(folder), args.seed, args.max_train_pairs).drawn
+        ):
             print(
                 f"the {args.split} pairs are drawn with seed {args.seed}; to score every pair, "
                 "pass --split all",
@@ -99,6 +105,7 @@ def add_commands(commands: Any) -> None:
         metavar="N",
         help="the one that training drew splits with (1)",
     )
+    add("--max-train-pairs", type=positive, metavar="N", help="if training had that limit too")
     add("--limit", type=positive, metavar="N", help="score only N pairs, from all over the split")
     add("--examples", type=int, default=3, metavar="N", help="to show side by side (3)")
     add("--json", action="store_true", help="print one JSON object instead")

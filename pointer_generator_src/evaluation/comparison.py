@@ -22,7 +22,8 @@ class Standing(NamedTuple):
 
 def spread(items: Sequence[Item], count: int) -> Sequence[Item]:
     """At most `count`, from all over."""
-    return items[:: max(1, len(items) // count)][:count] if count else []
+    count = min(count, len(items))
+    return [items[index * len(items) // count] for index in range(count)]
 
 
 def mean_words(texts: Sequence[str]) -> float:

@@ -26,6 +26,10 @@ def _hours(stamp: str) -> float:
     return (float(found[1]) if found else 0) or math.inf
 
 
+def _budget(run: Path) -> tuple[float, int]:
+    return _hours(stamps.read(run / "stamp")), int((run / "updates").read_text())
+
+
 def claim(work: str, stamp: str, updates: str) -> None:
     """Make WORK/checkpoints the folder of the run with this stamp and so many updates.
 
@@ -37,14 +41,16 @@ def claim(work: str, stamp: str, updates: str) -> None:
         earlier = stamps.read(run / "stamp")
         if _BUDGET.sub("", earlier) != _BUDGET.sub("", stamps.current(stamp)):
             return False
-        had_updates, is_same = int((run / "updates").read_text()), earlier == stamps.current(stamp)
-        fits = had_updates <= int(updates) and _hours(earlier) <= _hours(stamp)
-        return fits and (is_same or had_updates < int(updates) or _hours(earlier) < _hours(stamp))
+        had, wanted = _budget(run), (_hours(stamp), int(updates))
+        fits = had[0] <= wanted[0] and had[1] <= wanted[1]
+        return fits and (had != wanted or earlier == stamps.current(stamp))
 
     folder, data = Path(work, "checkpoints"), Path(work, "prepared", "bin")
     if (folder / "phase").exists() and not Path(work, MODEL_STAMP).exists():  # from release 0.2
         stamps.write(Path(work, MODEL_STAMP), stamps.corpus_in(folder / "stamp"))
-    if not can_resume(folder):
+    runs = filter(can_resume, [folder, *sorted(Path(work).glob("checkpoints.[0-9]*"))])
+    furthest = max(runs, key=_budget, default=None)
+    if furthest != folder:
         stamps.forget_summaries(work)
         if (folder / "stamp").exists() and not any(folder.rglob("*.pt")):
             shutil.rmtree(folder)  # that run failed before it saved anything
@@ -52,9 +58,9 @@ def claim(work: str, stamp: str, updates: str) -> None:
             print(
                 f"the data or settings have changed; the earlier run is now in {move_aside(folder)}"
             )
-        if earlier := next(filter(can_resume, sorted(Path(work).glob("checkpoints.[0-9]*"))), None):
-            earlier.rename(folder)
-            print(f"going back to the run in {earlier}, which has these settings")
+        if furthest:
+            furthest.rename(folder)
+            print(f"going back to the run in {furthest}, which has these settings")
     if (folder / "stamp").exists() and _hours(stamps.read(folder / "stamp")) < _hours(stamp):
         (folder / "finished").unlink(missing_ok=True)
         for later in list(folder.glob("coverage-*")):  # it started from weights that will change

@@ -40,23 +40,33 @@ def _other_language(path: Path) -> str | None:
 
 def _is_on_hand(name: str) -> bool:
     """In Hugging Face's cache, or on a hub that answers."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
-    disable_progress_bars()
+    if isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
+        return True
     try:
-        return bool(hf_hub_download(name, "config.json"))
+        return bool(get_hf_file_metadata(hf_hub_url(name, "config.json")))
     except Exception:  # its HTTP client's errors are not OSErrors
         return False
 
 
+def _memory_bytes() -> int:
+    """A container may have less than its machine."""
+    limit = stamps.read("/sys/fs/cgroup/memory.max")
+    total = psutil.virtual_memory().total
+    return min(total, int(limit)) if limit.isdigit() else total
+
+
+def _settings_against_bart() -> str | None:
+    chosen = next(filter(os.environ.get, _FROM_SCRATCH), None)
+    return chosen and f"{chosen} is set, which only a model that starts from nothing can follow"
+
+
 def _against_bart(text: Path) -> str | None:
-    if chosen := [name for name in _FROM_SCRATCH if os.environ.get(name)]:
-        return f"{chosen[0]} is set, which only a model that starts from nothing can follow"
     for side, plural in (("document", "documents"), ("summary", "summaries")):
         if language := _other_language(text / f"train.{side}"):
             return f"the {plural} are in {language}, and BART knows only English"
-    if psutil.virtual_memory().total < _BART_GIGABYTES * 10**9:
+    if _memory_bytes() < _BART_GIGABYTES * 10**9:
         return f"BART needs a machine with {_BART_GIGABYTES} GB of memory"
     name = preset_values(PRESETS / "bart.sh")["INIT"]
     return None if os.path.isdir(name) or _is_on_hand(name) else f"{name} cannot be downloaded"
@@ -65,11 +75,11 @@ def _against_bart(text: Path) -> str | None:
 def _choice(text: Path, prepared: Path) -> tuple[str, str]:
     earlier = stamps.read(prepared / "preset")
     is_same_corpus = stamps.corpus_in(prepared / "stamp") == stamps.of_corpus(str(text))
-    if earlier in ("small", "xsum", "bart") and is_same_corpus:
+    if earlier and is_same_corpus and not (earlier == "bart" and _settings_against_bart()):
         return earlier, "the earlier run on this data used it"
     if os.environ.get("INIT"):
         return "bart", "INIT names a model to fine-tune"
-    objection = _against_bart(text)
+    objection = _settings_against_bart() or _against_bart(text)
     if objection is None:
         return "bart", "the pairs are English, and a pretrained model writes better than a new one"
     documents = text / "train.document"

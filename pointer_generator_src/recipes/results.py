@@ -3,10 +3,13 @@
 import filecmp
 import json
 import shutil
+import statistics
+from contextlib import suppress
 from pathlib import Path
 
 from ..evaluation import comparison
 from ..pipelines.rivals import matched_baselines
+from ..text.errors import InputError, warn
 from ..text.files import read_lines
 from ..text.outputs import free_name, move_aside
 from . import stamps
@@ -20,7 +23,9 @@ def _pairs(work: str, split: str) -> list[tuple[str, str]]:
 
 
 def _weights(model: Path) -> object:
-    return json.loads((model / "settings.json").read_bytes())["sha256"]
+    with suppress(OSError, ValueError, KeyError):
+        return json.loads((model / "settings.json").read_bytes())["sha256"]
+    return None
 
 
 def _is_copy(model: Path, other: Path) -> bool:
@@ -28,29 +33,30 @@ def _is_copy(model: Path, other: Path) -> bool:
     return filecmp.cmpfiles(model, other, names, shallow=False)[0] == names
 
 
-def _validate(work: str, *models: Path) -> list[float]:
-    """Each one's mean of ROUGE-1, 2 and L. Unlike a loss, that compares any two kinds of model."""
+def _validate(work: str, model: Path) -> float:
+    """The mean of ROUGE-1, 2 and L. Unlike a loss, that compares any two kinds of model."""
     from ..summarizer import Summarizer
 
     # Where `valid` has pairs of sentences, for a rewriter, `whole` has their documents.
     split = "whole" if Path(work, "prepared", "bin", "whole.document").exists() else "valid"
     pairs = comparison.spread(_pairs(work, split), _VALIDATION_DOCUMENTS)
     documents, references = zip(*pairs, strict=True)
-    written = {str(x): list(map(str, Summarizer.load(x).summarize(documents))) for x in models}
-    return [sum(each.scores) / 3 for each in comparison.compare(written, references)]
+    try:
+        summaries = list(map(str, Summarizer.load(model).summarize(documents)))
+    except InputError as error:  # it is damaged, or its training has diverged
+        warn(f"{model} cannot summarize, and scores nothing: {error}")
+        return 0
+    return statistics.mean(comparison.compare({"": summaries}, references)[0].scores)
 
 
 def _is_worse(work: str, new: Path, kept: Path) -> bool:
     """A change of the search settings alone is the user's own choice, and is not judged."""
     corpus = stamps.corpus_in(Path(work, "prepared", "stamp"))
-    if not stamps.matches(Path(work, stamps.MODEL_STAMP), corpus):
+    if not stamps.matches(Path(work, stamps.MODEL_STAMP), corpus) or _weights(new) == _weights(
+        kept
+    ):
         return False
-    try:
-        if _weights(new) == _weights(kept):
-            return False
-        ours, earlier = _validate(work, new, kept)
-    except (ValueError, KeyError, OSError):  # a damaged model is no rival
-        return False
+    ours, earlier = _validate(work, new), _validate(work, kept)
     print(f"mean ROUGE on validation documents: {ours:.1f}, and the earlier model's {earlier:.1f}")
     return ours < earlier
 

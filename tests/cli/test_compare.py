@@ -4,7 +4,7 @@ import pytest
 
 from pointer_generator_src.cli import main
 from pointer_generator_src.corpora.splitting import read_split
-from pointer_generator_src.evaluation.comparison import compare, verdict
+from pointer_generator_src.evaluation.comparison import compare, spread, verdict
 
 from ..files import ROOT, write_lines
 
@@ -51,3 +51,14 @@ def test_the_examples_are_from_the_split_that_training_holds_out(table, tmp_path
 def test_the_verdict_is_plain(ours, said):
     systems = {"ours": ours, "none": ["z"] * 20, "half": ["a z"] * 20}
     assert verdict(compare(systems, ["a b"] * 20)).endswith(said)
+
+
+def test_a_test_split_needs_no_other(tmp_path, capsys):
+    write_lines(tmp_path / "test.document", ["The quay has opened. It is long."])
+    write_lines(tmp_path / "test.summary", ["A quay opens"])
+    main(["compare", str(tmp_path), "--model", "lead", "--json"])
+    assert json.loads(capsys.readouterr().out)["count"] == 1
+
+
+def test_a_sample_comes_from_all_over():
+    assert spread(range(10), 6) == [0, 1, 3, 5, 6, 8] and spread(range(2), 6) == [0, 1]

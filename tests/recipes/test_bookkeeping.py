@@ -2,13 +2,15 @@
 
 import os
 import pickle
+import shutil
 import subprocess
 
 import pytest
 import torch
 
 from pointer_generator_src.corpora.records import SIDES, SPLITS
-from pointer_generator_src.recipes import checkpoints, settings, stamps
+from pointer_generator_src.recipes import checkpoints, results, settings, stamps
+from pointer_generator_src.storage.model_folder import ModelFolder
 
 from ..files import ROOT, write_lines
 
@@ -68,6 +70,31 @@ def test_only_a_larger_budget_goes_on_from_the_same_weights(
     last = write_lines(tmp_path / "checkpoints" / "checkpoint_last.pt", ["weights"])
     claim(hours, updates, rate)
     assert last.exists() == goes_on
+
+
+def test_the_run_that_got_furthest_comes_back(tmp_path):
+    (data := tmp_path / "prepared" / "bin").mkdir(parents=True)
+    write_lines(data / "dict.src.txt", ["a 1"])
+    last = tmp_path / "checkpoints" / "checkpoint_last.pt"
+    for hours, finds in [("1", None), ("9", "1"), ("1", None), ("9", "9")]:
+        checkpoints.claim(tmp_path, f"--seed 1 --stop-time-hours {hours}", "5")
+        assert (last.read_text() if last.exists() else None) == finds
+        last.write_text(hours)
+
+
+def test_a_model_that_cannot_summarize_replaces_none(tmp_path):
+    (data := tmp_path / "prepared" / "bin").mkdir(parents=True)
+    (tmp_path / "checkpoints").mkdir()
+    write_lines(data / "valid.document", ["Heavy rain has brought floods to Rokemi."])
+    write_lines(data / "valid.summary", ["Floods hit Rokemi."])
+    for name in ("model.stamp", "prepared/stamp"):
+        stamps.write(tmp_path / name, "the corpus")
+    good = shutil.copytree(ROOT / "tests/fixtures/model-version-3", tmp_path / "model")
+    diverged = ModelFolder.load(good)
+    diverged.model.decoder.project_p_gens.bias.data = torch.tensor([torch.nan])
+    diverged.save(tmp_path / "new")
+    results.install_model(tmp_path, tmp_path / "new")
+    assert ModelFolder.load(good).model.decoder.project_p_gens.bias.isfinite().all()
 
 
 def test_half_a_copy_is_made_whole_from_the_newest_checkpoint(tmp_path):

@@ -77,3 +77,12 @@ def test_a_rerun_keeps_the_preset_of_its_folder(choose, tmp_path):
     stamps.write(prepared / "preset", "small")
     assert choose(ENGLISH)[0] == "small"
     assert choose((ENGLISH[0], "The quay gets more money from the board"))[0] == "bart"
+
+
+def test_settings_outweigh_an_earlier_run_of_bart(choose, tmp_path, monkeypatch):
+    choose(ENGLISH)
+    (prepared := tmp_path / "prepared").mkdir()
+    stamps.write(prepared / "stamp", stamps.of_corpus(tmp_path))
+    stamps.write(prepared / "preset", "bart")
+    monkeypatch.setenv("LAYERS", "3")
+    assert choose(ENGLISH)[0] == "small"
