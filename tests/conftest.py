@@ -11,6 +11,9 @@ from .files import ROOT
 # Before fairseq is imported: one of its modules would otherwise turn on debug logging for all.
 logging.basicConfig(level=logging.WARNING)
 
+# The hub's client overflows on a timeout of years, which some machines set to mean "never".
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "600"
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
 )

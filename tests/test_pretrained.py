@@ -224,7 +224,6 @@ def hub(bart, tmp_path, monkeypatch):
         download = partial(huggingface_hub.hf_hub_download, endpoint=endpoint, token=False)
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 10)
         monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's retries
         yield answers
         server.shutdown()

@@ -48,9 +48,10 @@ def test_rewards_teach_it_when_to_stop(trained, tmp_path):
     work = shutil.copytree(trained, tmp_path / "work")
     untrained = recipe("train", work, **PRESET, REINFORCE_UPDATES=1, REINFORCE_LEARNING_RATE=1e-12)
     assert untrained.count("is up to date") == 2
+    whole_log, trained_log = ((folder / "train.log").read_text() for folder in (work, trained))
     before, after = (
         max((float(a), float(b)) for a, b in re.findall(r"\| reward (\S+).*length (\S+)", log))
-        for log in (untrained, (trained / "train.log").read_text())
+        for log in (whole_log.removeprefix(trained_log), trained_log)
     )
     assert after[0] > before[0] and after[1] > before[1] + 15
 

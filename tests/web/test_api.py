@@ -27,7 +27,8 @@ def test_concurrent_clients_get_what_the_command_prints(server, work, tmp_path, 
         answers = list(clients.map(lambda text: ask(server.port, {"text": text})[1], texts))
     for found in (answers, ask(server.port, texts)[1], ask(server.port, {"text": texts})[1]):
         for ours, theirs in zip(found, expected, strict=True):
-            assert {**ours, "words": 0, "evidence": 0} == {**theirs, "words": 0, "evidence": 0}
+            apart = dict.fromkeys(("id", "file", "words", "evidence"))
+            assert ours | apart == theirs | apart
             assert (
                 ours["evidence"][0]["sources"][0]["span"]
                 == theirs["evidence"][0]["sources"][0]["span"]

@@ -122,6 +122,7 @@ def test_by_keyboard_on_a_phone_with_options(page):
         "max_length": 4,
         "beam": 1,
         "faithful": False,
+        "whole": False,
     }
     expect(page.locator(".summary")).to_have_text("Floods hit 4,210 homes…")
     expect(page.locator(".note.warning")).to_contain_text("cut the summary short")
@@ -177,7 +178,7 @@ def test_a_traced_summary_shows_its_sources_and_what_is_unsupported(page, tmp_pa
     (tmp_path / "a").write_text(FLOOD)
     (tmp_path / "b").write_text("Floods came to Rokemi. Ann blamed 9 farmers.")
     paths = [str(tmp_path / name) for name in ("a", "b", "c.html")]
-    main(["trace", paths[0], "--summary", paths[1], "--html", paths[2]])
+    main(["trace", paths[0], "--summary", paths[1], "--html", paths[2], "--model", "lead"])
     page.goto((tmp_path / "c.html").as_uri())
     page.locator(".word", has_text="Rokemi").hover()
     expect(page.locator(".source .lit")).to_have_text("Rokemi")
