@@ -85,7 +85,7 @@ def test_headings_and_lists_do_not_run_into_sentences(bart):
 
 
 def test_the_end_of_a_long_document_is_read(bart):
-    text = "\n\n".join([ARTICLE] * 6 + [OTHER_ARTICLE])
+    text = "\n\n".join([ARTICLE] * 5 + [OTHER_ARTICLE] * 2)
     result = bart.summarize(text, sentences=3)
     assert bart.pipeline.codec.is_too_long(text) and not result.truncated
     sources = [each.sources[0] for each in result.evidence]
