@@ -2,11 +2,10 @@
 
 import statistics
 from collections.abc import Sequence
-from itertools import islice
 
 from ..evaluation.comparison import mean_words
 from ..text.endings import first_words
-from ..text.sentences import different_sentences
+from ..text.sentences import first_sentences
 from ..text.units import sentence_spans
 from .baselines import textrank
 
@@ -16,15 +15,12 @@ def matched_baselines(documents: Sequence[str], summaries: Sequence[str]) -> dic
     words = max(1, round(mean_words(summaries)))
     sentences = max(1, round(statistics.mean(len(sentence_spans(text)) for text in summaries)))
 
-    def opening(text: str) -> str:
-        return " ".join(text[slice(*span)] for span in islice(different_sentences(text), sentences))
-
     def central(text: str) -> str:
         return first_words(" ".join(text[slice(*span)] for span in textrank(text)[0]), words)
 
     by_sentences = "the first sentence" if sentences == 1 else f"the first {sentences} sentences"
     return {
-        by_sentences: list(map(opening, documents)),
+        by_sentences: [first_sentences(text, sentences) for text in documents],
         f"the first {words} words": [first_words(text, words) for text in documents],
         f"TextRank, {words} words": list(map(central, documents)),
     }

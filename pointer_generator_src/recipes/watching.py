@@ -61,16 +61,17 @@ def _rouge(values: dict[str, float], system: str) -> str:
     return " / ".join(f"{values[f'{system}rouge{kind}']:.1f}" for kind in "12L")
 
 
+def _beside_lead(values: dict[str, float]) -> str:
+    lead = max("lead_words_", "lead_sentences_", key=lambda system: values[f"{system}rouge1"])
+    return f"ROUGE-1 / 2 / L {_rouge(values, '')}; lead has {_rouge(values, lead)}"
+
+
 def _validation(values: dict[str, float], when: str) -> str:
     has_rouge = "rouge1" in values
     names = ("coverage",) if has_rouge else ("loss", "accuracy", "reward", "coverage")
-    parts = (
-        [f"ROUGE-1 / 2 / L {_rouge(values, '')}; lead has {_rouge(values, 'lead_')}"]
-        if has_rouge
-        else []
-    )
-    result = ", ".join(parts + [f"{name} {values[name]:g}" for name in names if name in values])
-    return f"update {values['num_updates']:,.0f}, {when}: {result}"
+    parts = [_beside_lead(values)] if has_rouge else []
+    parts += [f"{name} {values[name]:g}" for name in names if name in values]
+    return f"update {values['num_updates']:,.0f}, {when}: {', '.join(parts)}"
 
 
 def _shortened(text: str) -> str:

@@ -9,8 +9,11 @@ from fairseq.logging import metrics
 
 from ..text.endings import first_words, word_ends
 from ..text.errors import InputError
+from ..text.sentences import first_sentences
+from ..text.units import sentence_spans
 
 ROUGE_METRICS = ("rouge1", "rouge2", "rougeL")
+_SYSTEMS = ("", "lead_words_", "lead_sentences_")  # in the names of their metrics
 
 
 def check_best_metric(cfg: Any) -> None:
@@ -28,12 +31,13 @@ def check_best_metric(cfg: Any) -> None:
 def rouge_sums(
     hypotheses: Sequence[str], texts: Sequence[tuple[str, str]], references: Sequence[str]
 ) -> dict[str, float]:
-    """Also for a baseline: each document's opening, with as many words as its summary has."""
+    """Also for each document's opening, with as many words, or sentences, as its summary has."""
     from ..evaluation.rouge import rouge  # its stemmer takes a second to import
 
-    openings = [first_words(document, len(word_ends(summary))) for document, summary in texts]
+    by_words = [first_words(text, len(word_ends(summary))) for text, summary in texts]
+    by_sentences = [first_sentences(text, len(sentence_spans(summary))) for text, summary in texts]
     sums: dict[str, float] = {"_rouge_count": len(texts)}
-    for system, summaries in (("", hypotheses), ("lead_", openings)):
+    for system, summaries in zip(_SYSTEMS, (hypotheses, by_words, by_sentences), strict=True):
         pairs = zip(summaries, references, strict=True)
         scores = [rouge(*pair, ROUGE_METRICS) for pair in pairs]
         sums |= {f"_{system}{name}": sum(each[name] for each in scores) for name in ROUGE_METRICS}
@@ -43,7 +47,7 @@ def rouge_sums(
 def log_rouge(outputs: list[dict[str, Any]]) -> None:
     scored = [output for output in outputs if "_rouge_count" in output]
     count = sum(float(output["_rouge_count"]) for output in scored)
-    names = [system + name for system in ("", "lead_") for name in ROUGE_METRICS]
+    names = [system + name for system in _SYSTEMS for name in ROUGE_METRICS]
     for name in names if count else ():
         total = sum(float(output[f"_{name}"]) for output in scored)
         metrics.log_scalar(name, total / count, count, round=2)

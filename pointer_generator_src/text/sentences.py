@@ -1,6 +1,7 @@
 """A document's sentences as the models and baselines that extract them see them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
@@ -21,6 +22,10 @@ def different_sentences(text: str) -> Iterator[Span]:
         if wording not in seen:
             seen.add(wording)
             yield start, end
+
+
+def first_sentences(text: str, count: int) -> str:
+    return " ".join(text[start:end] for start, end in islice(different_sentences(text), count))
 
 
 def split_sentences(

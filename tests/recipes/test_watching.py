@@ -5,7 +5,9 @@ from pointer_generator_src.recipes.watching import Progress, narrate
 STAMP = "2026-01-01 10:00:00 | INFO | "
 VALID = f"{STAMP}valid | epoch 001 | valid on 'valid' subset | loss 5.2 | accuracy 43.1 | "
 ROUGE = (
-    "rouge1 40.15 | rouge2 18.8 | rougeL 36.3 | lead_rouge1 44 | lead_rouge2 21 | lead_rougeL 35 | "
+    "rouge1 40.15 | rouge2 18.8 | rougeL 36.3 | "
+    "lead_words_rouge1 33 | lead_words_rouge2 13 | lead_words_rougeL 28 | "
+    "lead_sentences_rouge1 44 | lead_sentences_rouge2 21 | lead_sentences_rougeL 35 | "
 )
 
 
