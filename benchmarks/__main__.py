@@ -11,7 +11,7 @@ from typing import Any
 
 from pointer_generator_src import Summarizer
 
-from . import bart, coverage, decode, presets, quality, serving, text, train, width
+from . import bart, coverage, decode, fine_tuning, presets, quality, serving, text, train, width
 from .harness import describe_machine
 
 
@@ -44,6 +44,7 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "precision": lambda folder: quality.compare(folder, reuters, device),
         "update": lambda folder: train.compare_steps(folder, xsum, device, rounds),
         "epoch": lambda folder: train.compare_epochs(folder, reuters, device, args.epochs),
+        "tuning": lambda folder: fine_tuning.compare(folder, reuters, rounds),
         "markers": lambda folder: text.compare_preprocessing(folder, xsum, rounds),
         "prepare": lambda folder: text.time_preparation(folder, xsum),
         "http": lambda folder: serving.compare(folder, inshorts, xsum, rounds),

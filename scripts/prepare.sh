@@ -34,6 +34,7 @@ settings=(
   --copyable-share "$COPYABLE_SHARE"
 )
 [[ $DROP_UNSUPPORTED == no ]] || settings+=(--drop-unsupported)
+[[ $SOURCE_FORMS == no ]] || settings+=(--source-forms)
 [[ $EXTRACT == no ]] || settings+=(--extract "$MAX_SENTENCES")
 stamp=$(bookkeeping stamps of_corpus "$new/text" && echo "${settings[*]}")
 

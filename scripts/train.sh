@@ -37,6 +37,10 @@ case $ARCHITECTURE in
   transformer)
     model=(--attention-dropout "$ATTENTION_DROPOUT")
     [[ $COPY_HINTS == no ]] || model+=(--copy-hints)
+    [[ $READ_COPIES == no ]] || model+=(--read-copies)
+    [[ $SELECT_CONTENT == no ]] || model+=(--select-content)
+    ((CONVOLUTION_REACH == 0)) || model+=(--convolution-reach "$CONVOLUTION_REACH")
+    [[ ! $WORD_DROPOUT =~ [1-9] ]] || model+=(--word-dropout "$WORD_DROPOUT")
     sizes=(
       --alignment-layer "$ALIGNMENT_LAYER" --alignment-heads 1
       --encoder-layers "$LAYERS" --decoder-layers "$LAYERS"
@@ -55,7 +59,11 @@ case $ARCHITECTURE in
     ;;
   *) fail "ARCHITECTURE=$ARCHITECTURE is not one of transformer, lstm, rewriter" ;;
 esac
-[[ ! -d $prepared/init ]] || sizes=(--freeze-embeddings) # --init-model gives them
+if [[ -d $prepared/init ]]; then
+  sizes=(--freeze-embeddings) # --init-model gives them
+  [[ $ADAPTER_RANK != auto ]] || ADAPTER_RANK=$(bookkeeping choosing adapter_rank "$prepared/init")
+  ((ADAPTER_RANK == 0)) || model+=(--adapter-rank "$ADAPTER_RANK" --frozen-layers "$FROZEN_LAYERS")
+fi
 [[ $COVERAGE_WEIGHT =~ [1-9] ]] || COVERAGE_UPDATES=-1
 ((COVERAGE_UPDATES != 0)) || model+=("${coverage[@]}")
 
@@ -85,6 +93,7 @@ settings=(
   --save-interval-updates "$UPDATES_PER_CHECKPOINT" --keep-interval-updates 1
   "${schedule[@]}" ${BATCH_DOCUMENTS:+--batch-size "$BATCH_DOCUMENTS"}
 )
+((VALIDATION_PAIRS == 0)) || settings+=(--valid-pairs "$VALIDATION_PAIRS")
 [[ $BEST_METRIC == loss ]] ||
   settings+=(--best-checkpoint-metric "$BEST_METRIC" --maximize-best-checkpoint-metric)
 stamp="$(<"$prepared/stamp")

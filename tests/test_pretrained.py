@@ -292,3 +292,17 @@ def test_fine_tuning_starts_from_the_weights_and_adds_provenance(bart, tmp_path)
     result = tuned.summarize("word " * 500, min_length=4, max_length=8)
     assert result.truncated and result.words
     assert all(word.copied is not None for word in result.words)
+
+
+@pytest.mark.slow
+def test_fine_tuning_through_adapters_resumes_and_gives_an_ordinary_model(bart, tmp_path):
+    settings = {"PRESET": "bart", "INIT": bart, "ADAPTER_RANK": 2, "FROZEN_LAYERS": 1}
+    settings |= {"WARMUP_UPDATES": 1, "PROCESSES": 2, "BATCHES_PER_UPDATE": 2}
+    recipe("prepare", write_corpus(tmp_path / "data"), tmp_path, **settings)
+    recipe("train", tmp_path, UPDATES=2, **settings)
+    assert "going on from update 2" in recipe("train", tmp_path, UPDATES=4, **settings)
+    recipe("generate", tmp_path, PRESET="bart")
+    before = import_bart(str(bart)).model.encoder.layers
+    after = Summarizer.load(tmp_path / "model").pipeline.model.encoder.layers
+    assert torch.equal(after[0].fc1.weight, before[0].fc1.weight)
+    assert not torch.equal(after[1].fc1.weight, before[1].fc1.weight)

@@ -44,6 +44,7 @@ class TokenOptions:
         1.0, "cut documents where this share of what summaries copy has appeared", 0.01, 1
     )
     drop_unsupported: bool = option(False, "take out of summaries the names that they invent")
+    source_forms: bool = option(False, "learn a summary's `rejects` as its document's `rejected`")
     extract: int = option(0, "pair each summary sentence with one of its document's first N", 0)
     init: Path | None = option(None, "a model folder, whose tokenizer and dictionary are kept")
 

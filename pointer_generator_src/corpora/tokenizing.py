@@ -21,7 +21,7 @@ from .aligning import read_token_sets, write_aligned
 from .capitals import Spellings, Style, find_style
 from .records import SPLITS, TokenOptions
 from .splitting import open_splits, read_split, write_pair
-from .unsupported import in_source_case, without_asides, without_unreachable
+from .unsupported import in_source_case, in_source_forms, without_asides, without_unreachable
 
 _PIECE_TRAINING_PAIRS = 100_000
 _SPELLING_SAMPLE_PAIRS = 10_000
@@ -161,6 +161,8 @@ def tokenize_corpus(raw: Path, folder: Path, options: TokenOptions) -> Tokenized
             for source, target in tokens(split):
                 if split != "test" and tokenizer.kind != Tokenizer.kind:
                     target = in_source_case(target, source, known)
+                if split != "test" and options.source_forms:
+                    target = in_source_forms(target, source, corpus.style.case == "sentence")
                 if split != "test" and options.drop_unsupported:
                     whole = target
                     target = without_unreachable(whole, source, known, tokenizer, corpus.facts)

@@ -10,6 +10,7 @@ from ..text.units import Fact, Holdings, possible_facts
 
 FindFacts = Callable[[str], list[Fact]]
 
+_SHORTEST_STEM = 3
 _ASIDE = regex.compile(r"(?:^| )(?:\([^\s()]+\)|<[^\s<>]+>|\[[^\s\[\]]+\])")
 
 
@@ -22,6 +23,27 @@ def in_source_case(target: list[str], source: list[str], known: Container[str]) 
         token if token in known or token in source else spellings.get(token.casefold(), token)
         for token in target
     ]
+
+
+def in_source_forms(target: list[str], source: list[str], is_capitalized: bool) -> list[str]:
+    """Words in the form that can be copied, as a small model would rather leave them out.
+
+    English headlines have a verb in the present where their documents have it in the past. If
+    a summary `is_capitalized` when it is written, its first word can be in lower case.
+    """
+    held = set(source)
+
+    def copyable(token: str, is_first: bool) -> str:
+        forms = [token]
+        if is_first and is_capitalized:
+            forms.append(token.lower())
+        if token.endswith("s") and token.islower() and len(token) > _SHORTEST_STEM:
+            stem = token[:-1]
+            is_silent_e = stem.endswith("e") and not stem.endswith("ee")
+            forms += [stem + "d"] if is_silent_e else [stem + "ed", stem + stem[-1] + "ed"]
+        return next((form for form in forms if form in held), token)
+
+    return [copyable(token, place == 0) for place, token in enumerate(target)]
 
 
 def without_asides(summary: str, document: str) -> str:

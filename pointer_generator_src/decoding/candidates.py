@@ -62,6 +62,7 @@ class Checks(NamedTuple):
 
     guard: Guard | None = None
     length: LengthRule | None = None
+    pauses: Sequence[int] = ()  # the ids that end a clause, if jumps have a penalty
 
 
 class GuardedBeams:
@@ -80,7 +81,7 @@ class GuardedBeams:
 
     def take(self, ranked: list[Row], more: bool) -> list[Row] | None:
         """The allowed extensions, or None if it needs `more` to see."""
-        guard, length = self.checks
+        guard, length, _ = self.checks
         taken: list[Row] = []
         going_on: list[tuple[Place, tuple[int, ...]]] = []
         self.refused = {}

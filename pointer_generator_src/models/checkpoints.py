@@ -11,6 +11,7 @@ _UNUSED_KEY = re.compile(
     r"\.embed_positions\.(_float_tensor|weights)$"  # sinusoids, which we compute
     r"|^encoder\.layers\.\d+\.(in_proj|out_proj|fc1|fc2)_(weight|bias)$"  # copies in fairseq 0.12.2
 )
+ADAPTER_KEY = ".adapter."  # in the names of weights that only a resumed training needs
 _GATE_KEYS = ("decoder.project_p_gens.weight", "decoder.project_p_gens.bias")
 _WORD_TABLES = (
     "encoder.embed_tokens.weight",
@@ -23,8 +24,9 @@ def upgrade_weights(
     stored: dict[str, Tensor], own: dict[str, Tensor], dictionary_size: int
 ) -> None:
     """Rewrite `stored` in place to fit a model whose state dict is `own`."""
-    for key in [key for key in stored if _UNUSED_KEY.search(key)]:
-        del stored[key]
+    for key in list(stored):
+        if _UNUSED_KEY.search(key) or (ADAPTER_KEY in key and key not in own):
+            del stored[key]
 
     if not any(key in stored for key in _GATE_KEYS):
         logger.info("the checkpoint is a plain Transformer: the gate starts untrained")

@@ -16,6 +16,7 @@ from ..networks.allocator import reuse_freed_memory
 from ..networks.base import Network
 from ..networks.dropout import Dropout
 from ..networks.hardware import has_bf16
+from ..networks.int8 import has_int8
 from ..networks.linear import pack_
 from ..pointer.mixture import PointerOutput
 from ..text.declaring import add_flags, declared
@@ -45,6 +46,7 @@ class PointerModel(FairseqEncoderDecoderModel):
     Network: ClassVar[Any]
     network: Network
     autocast = "off"
+    has_adapters = False
 
     def __init__(self, network: Network, dictionary: Dictionary) -> None:
         super().__init__(EncoderAdapter(dictionary), DecoderAdapter(dictionary))
@@ -122,6 +124,8 @@ class PointerModel(FairseqEncoderDecoderModel):
     def _casts(self, device: torch.device) -> bool:
         if not self.training or self.decoder.embed_tokens.weight.dtype != torch.float32:
             return False  # validation is exact, and --fp16 has its own casting
+        if self.has_adapters and has_int8(device):
+            return False  # its large products are in int8 already
         if self.autocast == "bf16" and not has_bf16(device):  # emulating it takes many times longer
             logger.warning(f"this {device.type} has no fast bf16, so training uses fp32")
             self.autocast = "off"

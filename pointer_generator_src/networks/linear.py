@@ -19,10 +19,16 @@ class Product(nn.Module):
     kernel: Kernel | None = None
     input_peaks: Tensor | None = None  # if it has been calibrated, for smoothing in int8
 
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.adapter: nn.Module | None = None  # while it is fine-tuned with one; see low_rank.py
+
     def weights(self) -> tuple[Tensor, Tensor | None]:
         raise NotImplementedError
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.adapter is not None:
+            return ACTIVATIONS[self.activation](self.adapter(x))
         if self.precision is None or torch.is_grad_enabled():
             return ACTIVATIONS[self.activation](trainable_linear(x, *self.weights()))
         kernel = self.kernel

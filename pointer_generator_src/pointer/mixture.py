@@ -25,6 +25,7 @@ class PointerOutput:
     source: Tensor  # [B, S], padded on the right, so that column N is source position N
     queries: Tensor | None = None  # [B, T, h, D / H], of any heads that find source sentences
     copies: bool = True  # false if the gate is forced to generate
+    selection: Tensor | None = None  # [B, S], for the loss alone; see selection.py
 
     def select(
         self, documents: slice = slice(None), positions: slice = slice(None)

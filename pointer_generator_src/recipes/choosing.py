@@ -1,4 +1,4 @@
-"""`PRESET=auto`: the preset that suits a corpus and this machine."""
+"""`PRESET=auto` and `ADAPTER_RANK=auto`: what suits a corpus and this machine."""
 
 import os
 import sys
@@ -19,6 +19,7 @@ _ENGLISH_SHARE = 0.9
 _BART_GIGABYTES = 6
 # xsum makes 20,000 large updates, which only GPUs and a large corpus can use.
 _LARGE_PAIRS, _LARGE_BYTES = 100_000, 170_000_000
+ADAPTER_RANK, _LARGE_MODEL_BYTES = 16, 10**8
 # A pretrained model brings its own.
 _FROM_SCRATCH = (
     *("TOKENIZER", "VOCABULARY_SIZE", "MIN_COUNT", "ARCHITECTURE", "EXTRACT"),
@@ -99,3 +100,9 @@ def choose_preset(text: str, prepared: str) -> str:
     preset, reason = _choice(Path(text), Path(prepared))
     print(f"choosing the preset {preset}, as {reason}; --preset picks another", file=sys.stderr)
     return preset
+
+
+def adapter_rank(init: str) -> int:
+    """A GPU has the speed to train all of a model's weights, and so has a CPU for a small model."""
+    is_large = Path(init, "model.safetensors").stat().st_size >= _LARGE_MODEL_BYTES
+    return ADAPTER_RANK if is_large and not count_gpus() else 0

@@ -21,7 +21,7 @@ _DECLARATION = re.compile(r'^: "\$\{([A-Z]\w*):=(.*?)\}"', re.MULTILINE)
 _WHOLE_NUMBER = r"-?(0|[1-9]\d*)"  # bash would read 010 as eight
 _NUMBER = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 # Any other setting is of the kind that its default shows.
-_FRACTIONAL = ("COPYABLE_SHARE", "MINUTES", "COVERAGE_WEIGHT", "SCHEDULED_SAMPLING")
+_FRACTIONAL = ("COPYABLE_SHARE", "MINUTES", "COVERAGE_WEIGHT", "SCHEDULED_SAMPLING", "WORD_DROPOUT")
 _SEARCHES = {
     "whole": declared(SearchOptions),
     "rewrite": declared(RewriteOptions),
@@ -54,7 +54,7 @@ def check_value(name: str, value: str, default: str) -> None:
     """Bash would take any word for the number 0, and anything but "no" for "yes"."""
     if default in ("yes", "no"):
         pattern, kind = "yes|no", "yes or no"
-    elif name == "UPDATES":
+    elif name in ("UPDATES", "ADAPTER_RANK"):
         pattern, kind = f"{_WHOLE_NUMBER}|auto", "a whole number or auto"
     elif re.fullmatch(_WHOLE_NUMBER, default) and name not in _FRACTIONAL:
         pattern, kind = _WHOLE_NUMBER, "a whole number"

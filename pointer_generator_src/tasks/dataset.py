@@ -1,5 +1,6 @@
 """Binarized pairs, cut to what the model can read, with their raw text where there is any."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -24,18 +25,25 @@ class SummaryDataset(BaseWrapperDataset):
         words: int,
         texts: Texts | None,
         sample: int = 0,
+        most: int = 0,
     ) -> None:
         """`limits` count the end token. Ids from `words` on are markers.
 
-        One batch also carries the texts of `sample` pairs from all over the split.
+        One batch also carries the texts of `sample` pairs from all over the split. If `most`
+        is above 0, batches hold no more pairs than that in all.
         """
         super().__init__(pairs)
         self.limits, self.words, self.texts = limits, words, texts
+        self.stride = ceil(len(pairs) / most) if most > 0 else 1
         self.sample = texts[:: max(1, len(texts) // sample)][:sample] if texts and sample else []
         # The wrapped dataset sorts and batches by these.
         pairs.src_sizes = np.minimum(pairs.src_sizes, limits[0])
         if pairs.tgt_sizes is not None:
             pairs.tgt_sizes = np.minimum(pairs.tgt_sizes, limits[1])
+
+    def ordered_indices(self) -> np.ndarray:
+        indices = self.dataset.ordered_indices()
+        return indices[indices % self.stride == 0]
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         example = self.dataset[index]

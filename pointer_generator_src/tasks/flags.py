@@ -25,5 +25,10 @@ class PointerGeneratorConfig(_WithSearchOptions):
     fit_min_len: bool = option(False, "--min-len gives way on a short document")
     init_model: str = option("", "a model folder to fine-tune; it sets the model's sizes")
     freeze_embeddings: bool = option(False, "do not train the token embeddings of --init-model")
+    adapter_rank: int = option(
+        0, "of --init-model, train only adapters of this rank, which is fast"
+    )
+    frozen_layers: int = option(0, "with those, train nothing in the encoder's lowest N layers")
+    valid_pairs: int = option(0, "validate on at most this many pairs, from all over the split")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")

@@ -20,6 +20,7 @@ from ..decoding.candidates import Checks
 from ..decoding.lengths import LengthRule
 from ..decoding.precision import set_precision_
 from ..evaluation.bleu import bleu_for
+from ..models.adapting import add_adapters_
 from ..models.dictionary import require_joined
 from ..models.family import PointerModel
 from ..options import TASK_OPTIONS
@@ -84,6 +85,8 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         if weights is not None:
             model.load_state_dict(model.state_dict() | weights)
             model.decoder.embed_tokens.requires_grad_(not self.cfg.freeze_embeddings)
+            if self.cfg.adapter_rank > 0:
+                add_adapters_(model, self.cfg.adapter_rank, self.cfg.frozen_layers)
         # fairseq's default limit of 1024 yields to the model's, but one that was chosen does not.
         source, target = (
             own if given == TranslationConfig.max_source_positions else min(given, own)
@@ -101,7 +104,8 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         pairs = self.datasets[split]
         texts = self._read_texts(split, len(pairs))
         sample = 0 if self.eval_rouge else self.cfg.rouge_sample
-        self.datasets[split] = SummaryDataset(pairs, self.limits, self.words, texts, sample)
+        most = self.cfg.valid_pairs if split.startswith("valid") else 0
+        self.datasets[split] = SummaryDataset(pairs, self.limits, self.words, texts, sample, most)
 
     def _read_texts(self, split: str, count: int) -> Texts | None:
         """A binarized split has lost its unknown words. Its raw text may lie beside it."""
@@ -172,9 +176,11 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         if constraints is not None:
             constraints = self._mark_constraints(constraints, sources)
         batch = {**sample, "net_input": inputs}
-        if self.cfg.faithful or self.cfg.sentences or self.cfg.words:
+        if self.cfg.faithful or self.cfg.sentences or self.cfg.words or self.cfg.jump_penalty:
             if not isinstance(generator, Generator) or prefix_tokens is not None:
-                raise InputError("--faithful, --sentences and --words need plain beam search")
+                raise InputError(
+                    "--faithful, --sentences, --words and --jump-penalty need plain beam search"
+                )
             batch["checks"] = list(map(self._checks, sources))
         results = super().inference_step(generator, models, batch, prefix_tokens, constraints)
         # Shortening a hypothesis could take out a constraint.
@@ -208,6 +214,7 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         return Checks(
             Guard.from_tokens(self._rules, source) if cfg.faithful else None,
             LengthRule(budget, source, self.codec) if cfg.sentences or cfg.words else None,
+            self.codec.pauses if cfg.jump_penalty else (),
         )
 
     def _printable(self, rows: list[list[str]], like: Tensor) -> Tensor:

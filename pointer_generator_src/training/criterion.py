@@ -14,7 +14,10 @@ from torch import Tensor
 
 from ..pointer.coverage import coverage_loss
 from ..pointer.loss import loss_terms
+from ..pointer.selection import selection_loss
 from ..text.declaring import option
+
+_SELECTION_WEIGHT = 0.5
 
 
 @dataclass
@@ -62,6 +65,10 @@ class PointerGeneratorCriterion(FairseqCriterion):
             logged["coverage"] = (coverage.detach() * real).sum()
         weights = real / real.sum(1, keepdim=True) if self.average_per_example else real
         loss = (losses * weights).sum()
+        if output.selection is not None:
+            selecting = selection_loss(output.selection, output.source, target, self.padding_idx)
+            selecting = selecting / real.sum(1) if self.average_per_example else selecting
+            loss = loss + _SELECTION_WEIGHT * selecting.sum()
         size = len(target) if self.sentence_avg or self.average_per_example else sample["ntokens"]
         logged |= {
             "loss": loss.detach(),

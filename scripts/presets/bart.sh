@@ -7,6 +7,8 @@
 : "${DROP_UNSUPPORTED:=yes}"
 : "${MAX_TARGET_TOKENS:=128}"
 
+: "${ADAPTER_RANK:=auto}"
+: "${FROZEN_LAYERS:=4}"
 : "${DROPOUT:=0}"
 : "${ATTENTION_DROPOUT:=0}"
 
@@ -21,6 +23,7 @@
 : "${ADAM_BETA2:=0.98}"
 : "${CLIP_NORM:=1}"
 : "${UPDATES_PER_CHECKPOINT:=1000}"
+: "${VALIDATION_PAIRS:=500}"
 : "${ROUGE_SAMPLE:=24}"
 
 : "${FAITHFUL:=yes}"

@@ -18,10 +18,13 @@
 : "${MAX_TARGET_TOKENS:=200}" # a longer training summary is cut
 : "${MAX_TRAIN_PAIRS:=}" # use only the first so many
 : "${DROP_UNSUPPORTED:=no}" # names that a model could only invent leave the training summaries
+: "${SOURCE_FORMS:=no}" # a summary's "rejects" is learnt as its document's "rejected"
 : "${SEED:=1}" # for drawing splits, and for training
 
 # Model
 : "${INIT:=}" # a model to fine-tune, which brings its own tokenizer, vocabulary and sizes
+: "${ADAPTER_RANK:=0}" # above 0, INIT learns through small adapters; auto does so on a CPU
+: "${FROZEN_LAYERS:=0}" # with adapters, so many of the encoder's lowest layers learn nothing
 : "${ARCHITECTURE:=transformer}" # or lstm, or rewriter
 : "${EMBEDDING_WIDTH:=128}" # for the LSTMs, which also read WIDTH and DROPOUT
 : "${LAYERS:=6}" # in the encoder, and in the decoder
@@ -30,6 +33,10 @@
 : "${HEADS:=8}"
 : "${ALIGNMENT_LAYER:=-2}" # the decoder layer that points; -1 is the top
 : "${COPY_HINTS:=no}" # tell the pointer what follows the last word, and what is used
+: "${READ_COPIES:=no}" # the decoder gets the encoder's state of each word that it copies
+: "${SELECT_CONTENT:=no}" # it also learns which source words belong in the summary
+: "${CONVOLUTION_REACH:=0}" # each encoder layer also convolves so many tokens on each side
+: "${WORD_DROPOUT:=0}" # the share of words that training reads as unknown
 : "${DROPOUT:=0.1}"
 : "${ATTENTION_DROPOUT:=0.1}"
 
@@ -52,6 +59,7 @@
 : "${CLIP_NORM:=0.1}" # of the gradient
 : "${AUTOCAST:=auto}" # bf16 where the hardware has it
 : "${UPDATES_PER_CHECKPOINT:=500}" # and for each validation
+: "${VALIDATION_PAIRS:=0}" # at most, for each validation; 0 means all
 : "${ROUGE_SAMPLE:=100}" # documents that each validation summarizes and scores
 : "${TENSORBOARD:=no}" # also log to WORK/tensorboard
 : "${COVERAGE_WEIGHT:=0}" # above 0, pointing at a position again is penalized
@@ -78,6 +86,7 @@
 : "${MAX_LENGTH:=60}"
 : "${LENGTH_PENALTY:=1}"
 : "${DIVERSITY:=0}"
+: "${JUMP_PENALTY:=0}"
 : "${NO_REPEAT_NGRAM_SIZE:=0}"
 : "${BATCH_SIZE:=32}" # test documents at a time
 : "${PRECISION:=auto}" # or fp32, bf16, fp16, int8

@@ -1,5 +1,8 @@
+import pytest
+
 from pointer_generator_src.corpora.records import SPLITS, TokenOptions
 from pointer_generator_src.corpora.tokenizing import tokenize_corpus
+from pointer_generator_src.corpora.unsupported import in_source_forms
 from pointer_generator_src.text.codec import Codec
 from pointer_generator_src.text.conventions import Conventions
 from pointer_generator_src.text.faithful import Rules
@@ -77,3 +80,16 @@ def test_a_word_that_opens_many_summaries_is_no_name(tmp_path):
     openers = Conventions.load(tmp_path / "out").openers
     rules = Rules(Codec(Tokenizer(), [*SPECIAL_SYMBOLS, "Floods", "Ann"], 9), openers)
     assert rules.is_ordinary("floods", True) and not rules.is_ordinary("ann", True)
+
+
+@pytest.mark.parametrize(
+    ("summary", "document", "learnt"),
+    [
+        ("Iran rejects deal", "Iran rejected the deal", "Iran rejected deal"),
+        ("Court bans , frees", "A court banned and freed", "court banned , frees"),
+        ("She dies", "She died", "She died"),
+        ("Ford cars tests", "Ford card tested tests", "Ford cars tests"),
+    ],
+)
+def test_words_are_learnt_in_the_form_that_can_be_copied(summary, document, learnt):
+    assert in_source_forms(summary.split(), document.split(), True) == learnt.split()

@@ -11,7 +11,13 @@ from pointer_generator_src.text.codec import EOS, PAD
 
 from ..models.building import build
 
-FLAGS = ["", "--copy-hints", "--leading-bos both", "--cross-self-attention", "--force-generation 1"]
+FLAGS = [
+    "",
+    "--copy-hints --read-copies",
+    "--leading-bos both",
+    "--cross-self-attention",
+    "--force-generation 1",
+]
 
 
 def counted_search(network, source, options, drafts, monkeypatch):

@@ -8,6 +8,7 @@ from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_l
 
 from pointer_generator_src.networks.linear import Linear, pack_
 from pointer_generator_src.networks.transformer import memory
+from pointer_generator_src.networks.transformer.convolution import Convolution
 
 from ..fairseq_tools import make_batch
 from .building import PAIRS, build, build_lstm, search, tokens_of
@@ -17,6 +18,7 @@ VARIANTS = [
     "--encoder-normalize-before --decoder-normalize-before --alignment-layer 0 --alignment-heads 2",
     "--cross-self-attention --decoder-learned-pos",
     "--copy-hints --leading-bos both",
+    "--read-copies --select-content --convolution-reach 2 --leading-bos source",
 ]
 EVERY_FAMILY = [
     *(pytest.param(partial(build, flags), id=flags) for flags in VARIANTS),
@@ -231,3 +233,29 @@ def test_cuda_agrees_with_the_cpu(make):
     found = gradients(model.cuda(), move_to_cuda(batch))
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3, check_device=False)
     assert tokens_of(search([model], move_to_cuda(batch))) == beams
+
+
+def test_the_convolution_is_that_of_torch_on_each_document_alone():
+    torch.manual_seed(1)
+    layer, x = Convolution(6, 2), torch.randn(12, 6, requires_grad=True)
+
+    def alone(document):
+        values, gates = layer.in_proj(layer.layer_norm(document)).chunk(2, dim=-1)
+        mixed = torch.conv1d(values.T, layer.weight.T[:, None], padding=2, groups=6)
+        return layer.out_proj(mixed.T * gates.sigmoid())
+
+    fast, plain = (
+        layer(x, [(2, 3), (1, 1), (1, 5)]),
+        torch.cat([*map(alone, x.split([3, 3, 1, 5]))]),
+    )
+    torch.testing.assert_close(fast, plain)
+    inputs = [x, *layer.parameters()]
+    torch.testing.assert_close(*(torch.autograd.grad(y.sin().sum(), inputs) for y in (fast, plain)))
+
+
+def test_word_dropout_hides_words_in_training_alone():
+    encoder, tokens = build("--word-dropout 0.25").network.encoder, torch.tensor([2, 7] * 1000)
+    plain, unknown = encoder.embed(tokens), encoder.embed(torch.tensor(3))
+    assert not (plain == unknown).all(1).any()
+    hidden = (encoder.train().embed(tokens) == unknown).all(1).view(-1, 2).float().mean(0)
+    assert hidden.tolist() == [0, pytest.approx(0.25, abs=0.05)]

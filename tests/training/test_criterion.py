@@ -141,3 +141,15 @@ def test_fairseq_logs_p_gen_and_accuracy(data, tmp_path, caplog):
         float, re.findall(r"subset \| loss .* p_gen (\S+) \| accuracy (\S+)", caplog.text)[-1]
     )
     assert 0 < p_gen < 1 and 60 < accuracy <= 100
+
+
+def test_selecting_content_adds_a_loss_for_each_source_token():
+    model = build("--select-content")
+    batch = make_batch(model.decoder.dictionary, PAIRS)
+    output = model(**batch["net_input"], unmixed=True)
+    expected = dense_loss(model, batch, 0.1)[0]
+    rows = zip(output.selection.sigmoid(), output.source, batch["target"], strict=True)
+    for chances, source, target in rows:
+        for chance, token in zip(chances, source[source != 1], strict=False):
+            expected = expected - 0.5 * (chance if token in target else 1 - chance).log()
+    torch.testing.assert_close(criterion_for(model)(model, batch)[0], expected.float())

@@ -72,6 +72,9 @@ class Decoder(Stack, PointerDecoder):
         self.project_p_gens = nn.Linear(2 * width, 1)
         nn.init.zeros_(self.project_p_gens.bias)
         self.hints = CopyHints(width) if settings.copy_hints else None
+        source_width = settings.encoder.embed_dim
+        self.copy_proj = Linear(source_width, width) if settings.read_copies else None
+        self.selector = nn.Linear(source_width, 1) if settings.select_content else None
         self.leading_tokens = (BOS,) if settings.target_bos else ()
 
     @property
@@ -94,12 +97,21 @@ class Decoder(Stack, PointerDecoder):
         parts = list(zip(states.split([sum(block) for block in plan]), plan, strict=True))
         blocks = [[layer.read_source(*part) for part in parts] for layer in self.layers]
         state = TransformerState(source, blocks, [TargetCache() for _ in blocks], real[:, None, :0])
+        if self.copy_proj is not None:
+            state.encoded = self._by_document(states, real)
+        if self.selector is not None:
+            state.selection = self._by_document(self.selector(states), real)[..., 0].float()
         if self.settings.cross_self_attention:  # the source is the start of every beam's past
             projected = (layer.self_attn.project(states)[:, 1:] for layer in self.layers)
             pasts = [SourceBlock.unpack(entries, lengths) for entries in projected]
             state.caches = [TargetCache(past.keys, past.values) for past in pasts]
             state.visible = real[:, None, : max(lengths)]
         return state
+
+    def _by_document(self, rows: Tensor, real: Tensor) -> Tensor:
+        """From `rows` [N, any] of tokens end to end, [B, S, any] in the columns of the source."""
+        padded = rows.new_zeros(*real.shape, rows.size(-1)).index_put((real,), rows)
+        return padded[:, int(self.settings.source_bos) :]
 
     def step(self, tokens: Tensor, state: TransformerState) -> PointerOutput:
         tokens = tokens.unflatten(0, (len(state.source), -1))  # [B, K, T]
@@ -113,6 +125,8 @@ class Decoder(Stack, PointerDecoder):
         if self.hints is not None:
             text = tokens.masked_fill(tokens <= UNK, -1)
             hints, state.written = self.hints.scores(x, text, state.source, state.written)
+        if state.selection is not None:
+            hints = hints + F.logsigmoid(state.selection)[:, None]
         attention = self._point(queries[self.settings.pointing_layer], hints, state)
         watched = [
             queries[layer][:, head] for layer, head in self.evidence_heads if not self.training
@@ -124,6 +138,7 @@ class Decoder(Stack, PointerDecoder):
             state.source,
             torch.stack(watched, 2) if watched else None,
             copies=self.settings.force_generation != 1,
+            selection=state.selection,
         )
 
     def _read(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, Tensor, list[Tensor]]:
@@ -135,8 +150,11 @@ class Decoder(Stack, PointerDecoder):
             limit = self.settings.max_target_positions
             raise ValueError(f"a target is longer than --max-target-positions {limit}")
 
-        embedded = self.embed_scale * self.embed_tokens(tokens.flatten(1))  # [B, K * T, D]
-        x = self.dropout(self.add_positions(self.quant_noise(embedded), counts.flatten(1)))
+        embedded = self.embed(tokens.flatten(1))  # [B, K * T, D]
+        x = self.quant_noise(embedded)
+        if self.copy_proj is not None:
+            x = x + self.copy_proj(state.states_of(tokens.flatten(1)))
+        x = self.dropout(self.add_positions(x, counts.flatten(1)))
         queries = []
         for layer, cache, blocks in zip(self.layers, state.caches, state.blocks, strict=True):
             x, query = layer(x, mask, cache, blocks)

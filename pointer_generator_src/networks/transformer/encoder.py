@@ -10,6 +10,7 @@ from ...pointer.embedding import Embedding
 from ...text.codec import BOS, PAD
 from ..base import Encoded, pad_right
 from ..dropout import Dropout
+from .convolution import Convolution
 from .layers import Layer, Stack, join
 from .memory import plan_blocks
 from .settings import TransformerSettings
@@ -19,9 +20,13 @@ class EncoderLayer(Layer):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__(settings, settings.encoder, "TransformerEncoderLayerBase")
         self.add_feed_forward(settings, settings.encoder)
+        reach = settings.convolution_reach
+        self.convolution = Convolution(settings.encoder.embed_dim, reach) if reach else None
 
     def forward(self, x: Tensor, runs: list[tuple[int, int]]) -> Tensor:
         """`x` is [N, D]; each of `runs` is (documents, length) for neighbours of equal length."""
+        if self.convolution is not None:
+            x = x + self.dropout(self.convolution(x, runs))
         attention = self.self_attn
         projected = attention.project(self.enter(x, self.self_attn_layer_norm))
         parts = projected.split([documents * length for documents, length in runs])
@@ -59,7 +64,7 @@ class Encoder(Stack):
 
     def _encode_block(self, tokens: Tensor, counts: Tensor, lengths: list[int]) -> Tensor:
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
-        x = self.add_positions(self.embed_scale * self.embed_tokens(tokens), counts)
+        x = self.add_positions(self.embed(tokens), counts)
         x = self.quant_noise(self.dropout(x))
         for layer in self.layers:
             x = layer(x, runs)

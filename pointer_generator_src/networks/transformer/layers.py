@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ...pointer.embedding import Embedding
-from ...text.codec import PAD
+from ...text.codec import PAD, UNK
 from ..dropout import Dropout
 from ..linear import Joint, Linear
 from .attention import attend
@@ -125,6 +125,13 @@ class Stack(nn.Module):
         # A model that fairseq trains with quantization noise has one more matrix.
         has_matrix = settings.quant_noise_pq and not settings.adaptive_input
         self.quant_noise = Linear(width, width, bias=False) if has_matrix else nn.Identity()
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        """Word dropout teaches a model to copy, and to guess a word's role from its context."""
+        if self.training and self.settings.word_dropout:
+            dropped = torch.rand(tokens.shape, device=tokens.device) < self.settings.word_dropout
+            tokens = tokens.masked_fill(dropped & (tokens > UNK), UNK)
+        return self.embed_scale * self.embed_tokens(tokens)
 
     def add_positions(self, x: Tensor, counts: Tensor) -> Tensor:
         """`counts` numbers the tokens of each sequence from 1, and is 0 on padding."""

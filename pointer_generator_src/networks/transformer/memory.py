@@ -12,6 +12,7 @@ from itertools import accumulate, groupby
 import torch
 from torch import Tensor
 
+from ...text.codec import UNK
 from ..base import group_rows
 
 BLOCK_TOKENS = 1024
@@ -111,6 +112,8 @@ class TransformerState:
     caches: list[TargetCache]  # for each layer
     visible: Tensor  # [B, K, L], the cache entries that each beam sees
     length: int = 0  # target tokens read so far
+    encoded: Tensor | None = None  # [B, S, D], the encoder's states, if the decoder reads copies
+    selection: Tensor | None = None  # [B, S], logits, if it selects content
     written: Tensor = field(
         init=False
     )  # [B, K, T, S], for `CopyHints`, after each token of the last step
@@ -127,6 +130,16 @@ class TransformerState:
         if documents.tolist() != list(range(len(self.source))):
             self._keep(documents)
 
+    def states_of(self, tokens: Tensor) -> Tensor:
+        """For `tokens` [B, T], the mean of the encoder's states where the source has each.
+
+        All markers have one embedding, so only this tells the decoder which word it has copied
+        (the selective read of Gu et al. 2016).
+        """
+        assert self.encoded is not None
+        same = ((tokens[..., None] == self.source[:, None]) & (tokens[..., None] > UNK)).float()
+        return (same / same.sum(-1, keepdim=True).clamp(min=1)).to(self.encoded) @ self.encoded
+
     def rewind(self, count: int) -> None:
         """Forget a lone beam's last `count` tokens, which are fewer than its last step had."""
         self.length -= count
@@ -141,6 +154,9 @@ class TransformerState:
             for block, run in groupby(documents.tolist(), lambda d: bisect_right(starts, d) - 1)
         ]
         self.source = self.source[documents]
+        self.encoded, self.selection = (
+            None if x is None else x[documents] for x in (self.encoded, self.selection)
+        )
         self.blocks = [
             [layer[block].select(kept) for block, kept in picks] for layer in self.blocks
         ]

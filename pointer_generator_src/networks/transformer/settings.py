@@ -33,6 +33,12 @@ class TransformerSettings(Settings):
     copy_hints: bool = option(
         False, "tell the pointer what follows the last word, and what is used"
     )
+    read_copies: bool = option(
+        False, "give the decoder the encoder's state of a word that it copied"
+    )
+    select_content: bool = option(False, "rate each source word, and point less at the low ones")
+    convolution_reach: int = option(0, "encoder layers also convolve N tokens on each side", 0)
+    word_dropout: float = option(0.0, "the share of words that training reads as unknown", 0, 1)
     leading_bos: str = option(
         "none", "where the model itself puts <s>, as BART needs", choices=("none", "source", "both")
     )
