@@ -79,9 +79,6 @@ class SearchOptions(Options):
     diversity: float = option(
         0.0, "a beam's second choice loses this, its third twice this", 0, 100
     )
-    jump_penalty: float = option(
-        0.0, "a token loses this if it does not go on as the text does", 0, 20
-    )
 
     # The rest is set by a model folder or by fairseq's flags.
     stopping: str = option("fairseq", choices=STOPPING_RULES)

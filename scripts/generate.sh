@@ -40,6 +40,7 @@ if [[ -f $work/summaries.txt ]] && bookkeeping stamps matches "$work/summaries.s
 fi
 bookkeeping stamps forget_summaries "$work"
 
+echo "summarizing $(($(wc -l <"$prepared/bin/test.document"))) test documents to score the model, which is saved already"
 shards=$work/.shards
 rm -rf "$shards"
 mkdir "$shards"

@@ -21,7 +21,13 @@ from .aligning import read_token_sets, write_aligned
 from .capitals import Spellings, Style, find_style
 from .records import SPLITS, TokenOptions
 from .splitting import open_splits, read_split, write_pair
-from .unsupported import in_source_case, in_source_forms, without_asides, without_unreachable
+from .unsupported import (
+    in_source_case,
+    in_source_forms,
+    without_asides,
+    without_unknown_subject,
+    without_unreachable,
+)
 
 _PIECE_TRAINING_PAIRS = 100_000
 _SPELLING_SAMPLE_PAIRS = 10_000
@@ -122,7 +128,8 @@ def tokenize_corpus(raw: Path, folder: Path, options: TokenOptions) -> Tokenized
                 source = tokenizer.split(document, source_limit + 1)
                 target = tokenizer.split(summary, target_limit + 1)
                 if options.drop_unsupported and split != "test":
-                    kept = without_asides(summary, document)
+                    kept = without_unknown_subject(summary, document, corpus.facts)
+                    kept = without_asides(kept, document)
                     if kept != summary:
                         whole, target = target, tokenizer.split(kept, target_limit + 1)
                         report.dropped += len(whole) - len(target)

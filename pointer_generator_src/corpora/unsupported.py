@@ -6,11 +6,12 @@ from itertools import pairwise
 import regex
 
 from ..text.tokenizers import JOINER, Tokenizer
-from ..text.units import Fact, Holdings, possible_facts
+from ..text.units import WORD, Fact, Holdings, possible_facts
 
 FindFacts = Callable[[str], list[Fact]]
 
 _SHORTEST_STEM = 3
+_DIGIT = regex.compile(r"\d")
 _ASIDE = regex.compile(r"(?:^| )(?:\([^\s()]+\)|<[^\s<>]+>|\[[^\s\[\]]+\])")
 
 
@@ -56,6 +57,24 @@ def without_asides(summary: str, document: str) -> str:
         return aside[0] if longest is None or holdings.holds(longest) else ""
 
     return _ASIDE.sub(keep, summary).strip() or summary
+
+
+def without_unknown_subject(summary: str, document: str, find_facts: FindFacts) -> str:
+    """Drop an opening name of several words, if the document lacks it and most of the rest too.
+
+    Such is the company in the headline of a bare table of figures. A single word stays, as it is
+    more often another name for something that the document has.
+    """
+    held, words = set(WORD.findall(document.lower())), list(WORD.finditer(summary))
+    shared = [word for word in words if word[0].lower() in held]
+    if 2 * len(shared) >= len(words):
+        return summary
+    firsts = (_DIGIT.search(summary), *shared[:1])
+    end = min((found.start() for found in firsts if found), default=len(summary))
+    names = [fact.span[1] for fact in find_facts(summary) if fact.kind == "name"]
+    last = max((stop for stop in names if stop <= end), default=0)
+    dropped = len(summary[:last].split())
+    return (" ".join(summary.split()[dropped:]) or summary) if dropped > 1 else summary
 
 
 def without_unreachable(

@@ -62,7 +62,6 @@ class Checks(NamedTuple):
 
     guard: Guard | None = None
     length: LengthRule | None = None
-    pauses: Sequence[int] = ()  # the ids that end a clause, if jumps have a penalty
 
 
 class GuardedBeams:
@@ -81,7 +80,7 @@ class GuardedBeams:
 
     def take(self, ranked: list[Row], more: bool) -> list[Row] | None:
         """The allowed extensions, or None if it needs `more` to see."""
-        guard, length, _ = self.checks
+        guard, length = self.checks
         taken: list[Row] = []
         going_on: list[tuple[Place, tuple[int, ...]]] = []
         self.refused = {}

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import groupby
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from ..networks.base import Network, PointerDecoder
@@ -18,7 +17,6 @@ from ..text.errors import InputError
 from .beams import Beams, Finished, Hypothesis
 from .candidates import Checks, Extensions, GuardedBeams, best_extensions, guarded_extensions
 from .drafting import Drafter
-from .jumps import charge_jumps_, following_ids, with_true_scores
 from .trail import Trail
 
 _CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
@@ -69,19 +67,11 @@ def propose(
         rows = slice(start, start + count)
         mixed = search_probabilities(output.select(rows), decoder.size)
         constrain_(mixed, live.tokens[rows], decoder.leading_tokens, pending[rows])
-        totals, following = live.totals[rows], None
-        if options.jump_penalty:
-            last = F.pad(live.tokens[rows], (1, 0), value=EOS)[..., -1]
-            pauses = guarded[0].checks.pauses if guarded else ()
-            following = following_ids(output.source[rows], last, pauses)
-            totals = charge_jumps_(mixed, totals, following, options.jump_penalty)
+        totals = live.totals[rows]
         if guarded:
-            best = guarded_extensions(totals, mixed, guarded[rows], options.diversity)
+            parts.append(guarded_extensions(totals, mixed, guarded[rows], options.diversity))
         else:
-            best = best_extensions(totals, mixed, 2 * options.beam, options.diversity)
-        if following is not None:
-            best = with_true_scores(best, following, options.jump_penalty)
-        parts.append(best)
+            parts.append(best_extensions(totals, mixed, 2 * options.beam, options.diversity))
     return Extensions(*map(torch.cat, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 

@@ -133,7 +133,6 @@ class WritingPipeline(Pipeline):
             Checks(
                 Guard(self._rules, job.document, job.source) if options.faithful else None,
                 LengthRule(job.budget, job.source, self.codec) if job.budget != Budget() else None,
-                self.codec.pauses if options.jump_penalty else (),
             )
             for job in jobs
         ]

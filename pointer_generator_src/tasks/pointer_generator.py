@@ -176,11 +176,9 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         if constraints is not None:
             constraints = self._mark_constraints(constraints, sources)
         batch = {**sample, "net_input": inputs}
-        if self.cfg.faithful or self.cfg.sentences or self.cfg.words or self.cfg.jump_penalty:
+        if self.cfg.faithful or self.cfg.sentences or self.cfg.words:
             if not isinstance(generator, Generator) or prefix_tokens is not None:
-                raise InputError(
-                    "--faithful, --sentences, --words and --jump-penalty need plain beam search"
-                )
+                raise InputError("--faithful, --sentences and --words need plain beam search")
             batch["checks"] = list(map(self._checks, sources))
         results = super().inference_step(generator, models, batch, prefix_tokens, constraints)
         # Shortening a hypothesis could take out a constraint.
@@ -214,7 +212,6 @@ class PointerGeneratorTask(WholeBatches, TranslationTask):
         return Checks(
             Guard.from_tokens(self._rules, source) if cfg.faithful else None,
             LengthRule(budget, source, self.codec) if cfg.sentences or cfg.words else None,
-            self.codec.pauses if cfg.jump_penalty else (),
         )
 
     def _printable(self, rows: list[list[str]], like: Tensor) -> Tensor:

@@ -10,7 +10,6 @@ from .markers import SPECIAL_SYMBOLS, is_reserved, mark_source, marker_position
 from .tokenizers import Tokenizer
 
 BOS, PAD, EOS, UNK = range(len(SPECIAL_SYMBOLS))
-_PAUSES = frozenset('.,;:!?"“”«»。，；：！？،؛؟।')
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,6 @@ class Codec:
         """The vocabulary's tokens that can start a word, as text, the most frequent first."""
         tokenizer = self.tokenizer
         return [tokenizer.join([token]) for token in self.word_ids if tokenizer.spaced("a", token)]
-
-    @cached_property
-    def pauses(self) -> list[int]:
-        """The ids of the punctuation that ends a clause."""
-        surface = self.tokenizer.surface
-        return [index for word, index in self.word_ids.items() if surface(word).strip() in _PAUSES]
 
     def is_too_long(self, text: str) -> bool:
         """To be read at once."""

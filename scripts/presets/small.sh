@@ -40,6 +40,5 @@
 : "${BEAM:=4}"
 : "${MAX_LENGTH:=100}"
 : "${LENGTH_PENALTY:=1.5}"
-: "${JUMP_PENALTY:=0.7}"
 : "${NO_REPEAT_NGRAM_SIZE:=3}"
 : "${BATCH_SIZE:=128}"

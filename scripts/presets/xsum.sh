@@ -86,7 +86,6 @@
 : "${MAX_LENGTH:=60}"
 : "${LENGTH_PENALTY:=1}"
 : "${DIVERSITY:=0}"
-: "${JUMP_PENALTY:=0}"
 : "${NO_REPEAT_NGRAM_SIZE:=0}"
 : "${BATCH_SIZE:=32}" # test documents at a time
 : "${PRECISION:=auto}" # or fp32, bf16, fp16, int8

@@ -2,12 +2,13 @@ import pytest
 
 from pointer_generator_src.corpora.records import SPLITS, TokenOptions
 from pointer_generator_src.corpora.tokenizing import tokenize_corpus
-from pointer_generator_src.corpora.unsupported import in_source_forms
+from pointer_generator_src.corpora.unsupported import in_source_forms, without_unknown_subject
 from pointer_generator_src.text.codec import Codec
 from pointer_generator_src.text.conventions import Conventions
 from pointer_generator_src.text.faithful import Rules
 from pointer_generator_src.text.markers import SPECIAL_SYMBOLS
 from pointer_generator_src.text.tokenizers import Tokenizer
+from pointer_generator_src.text.units import possible_facts
 
 from ..files import write_lines
 
@@ -93,3 +94,20 @@ def test_a_word_that_opens_many_summaries_is_no_name(tmp_path):
 )
 def test_words_are_learnt_in_the_form_that_can_be_copied(summary, document, learnt):
     assert in_source_forms(summary.split(), document.split(), True) == learnt.split()
+
+
+@pytest.mark.parametrize(
+    ("summary", "document", "learnt"),
+    [
+        ("Acme Tool Corp sets 3rd payout in May", "Div 5 cts", "sets 3rd payout in May"),
+        ("Acme sets its payout", "Div 5 cts", "Acme sets its payout"),
+        ("Acme Corp sets payout", "Acme pays 5 cts", "Acme Corp sets payout"),
+        ("Acme Corp sets its payout", "It sets its payout", "Acme Corp sets its payout"),
+        ("Acme Corp", "Div 5 cts", "Acme Corp"),
+    ],
+)
+def test_a_subject_that_the_document_knows_nothing_of_is_not_learnt(summary, document, learnt):
+    def facts(text):
+        return list(possible_facts(text))
+
+    assert without_unknown_subject(summary, document, facts) == learnt

@@ -86,3 +86,11 @@ def test_settings_outweigh_an_earlier_run_of_bart(choose, tmp_path, monkeypatch)
     stamps.write(prepared / "preset", "bart")
     monkeypatch.setenv("LAYERS", "3")
     assert choose(ENGLISH)[0] == "small"
+
+
+@pytest.mark.parametrize(("size", "gpus", "rank"), [(10**9, 0, 16), (10**9, 1, 0), (10**6, 0, 0)])
+def test_only_a_large_model_on_a_cpu_gets_adapters(tmp_path, monkeypatch, size, gpus, rank):
+    with open(tmp_path / "model.safetensors", "wb") as weights:
+        weights.truncate(size)
+    monkeypatch.setattr(choosing, "count_gpus", lambda: gpus)
+    assert choosing.adapter_rank(str(tmp_path)) == rank

@@ -199,3 +199,12 @@ def test_faithful_search(interactive):
     assert "w0" not in without and holding == "w0 Ann"
     with pytest.raises(InputError, match="plain beam search"):
         interactive(lines, "--faithful --sampling --beam 1")
+
+
+def test_only_validation_is_thinned_out(raw, tmp_path):
+    path = train(raw, tmp_path, f"{TASK} --valid-pairs 5", 1)
+    _, _, task = checkpoint_utils.load_model_ensemble_and_task([str(path)])
+    for split, expected in (("valid", range(0, 20, 4)), ("train", range(256))):
+        task.load_dataset(split)
+        batches = task.get_batch_iterator(task.dataset(split), max_sentences=3).next_epoch_itr()
+        assert sorted(row for batch in batches for row in batch["id"].tolist()) == list(expected)
