@@ -11,7 +11,19 @@ from typing import Any
 
 from pointer_generator_src import Summarizer
 
-from . import bart, coverage, decode, fine_tuning, presets, quality, serving, text, train, width
+from . import (
+    bart,
+    coverage,
+    decode,
+    fine_tuning,
+    leads,
+    presets,
+    quality,
+    serving,
+    text,
+    train,
+    width,
+)
 from .harness import describe_machine
 
 
@@ -51,7 +63,10 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
         "reuters": partial(small, corpus=reuters, tokenizers=["pieces"]),
         "inshorts": partial(small, corpus=inshorts, tokenizers=["words"]),
         "scitldr": partial(small, corpus=scitldr, tokenizers=["words"]),
+        "csl": partial(small, corpus=args.data.resolve() / "csl"),
         "bart": partial(presets.compare, corpus=reuters, preset="bart"),
+        "bart-inshorts": partial(presets.compare, corpus=inshorts, preset="bart"),
+        "leads": lambda folder: leads.score_leads(folder, args.data),
         "coverage": lambda folder: coverage.compare(
             folder, coverage.write_lists(folder / "lists"), "lstm-tiny", 600
         ),

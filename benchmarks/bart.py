@@ -98,7 +98,7 @@ def _differences(first: np.ndarray, second: np.ndarray) -> list[str]:
     return [with_interval(each, "+") for each in first - second]
 
 
-def _unseen(cnndm: Path, side: str, count: int) -> list[str]:
+def unseen(cnndm: Path, side: str, count: int) -> list[str]:
     """The sample's training split ends with more of the official validation articles."""
     validation, train = (list(read_lines(cnndm / f"{x}.{side}")) for x in ("validation", "train"))
     return (validation + train[::-1])[:count]
@@ -112,7 +112,7 @@ def compare_quality(folder: Path, cnndm: Path, count: int) -> None:
         "fp32": (4, "ours", "fp32"),
         PEER: (4, *_peer(folder), CORES, 1, 4),
     }
-    articles, found = write_lines(folder / "unseen.txt", _unseen(cnndm, "document", count)), {}
+    articles, found = write_lines(folder / "unseen.txt", unseen(cnndm, "document", count)), {}
     for name, side in sides.items():
         found[name] = report(_engine(articles, "together", *side))["summaries"]
         write_lines(folder / f"{name}.summaries", found[name])
@@ -120,7 +120,7 @@ def compare_quality(folder: Path, cnndm: Path, count: int) -> None:
 
 
 def _print_quality(found: dict[str, list[str]], cnndm: Path, count: int) -> None:
-    documents, references = (_unseen(cnndm, side, count) for side in ("document", "summary"))
+    documents, references = (unseen(cnndm, side, count) for side in ("document", "summary"))
     scores = {name: _scores(summaries, references) for name, summaries in found.items()}
     rows: list[Sequence[object]] = [
         ("", "words", "ROUGE-1 / 2 / L", "against fp32", "same", "unsupported")

@@ -7,7 +7,9 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from pointer_generator_src.pipelines.rivals import matched_baselines
 from pointer_generator_src.text.files import read_lines
 
 from . import workloads
@@ -36,6 +38,18 @@ def _ours(name: str, corpus: Path, work: Path, preset: str, *flags: object) -> l
     pgsum("train", corpus, "--out", work, "--preset", preset, "--minutes", MINUTES, "--", *flags)
     scores = json.loads((work / "scores.json").read_text())
     return _row(name, scores, (work / "train.log").read_text())
+
+
+def _best_lead(corpus: Path, work: Path) -> list[object]:
+    """By sentences or by words, at the length of the summaries in `work`."""
+    documents = list(read_lines(corpus / "test.document"))
+    rivals = matched_baselines(documents, list(read_lines(work / "summaries.txt")))
+    rows: list[list[Any]] = []
+    for name in (name for name in rivals if name.startswith("the first")):
+        workloads.write_lines(work / "lead.txt", rivals[name])
+        scores = score(work / "lead.txt", corpus)
+        rows.append([name, *(scores[key] for key in ROUGES), "", ""])
+    return max(rows, key=lambda row: row[1])
 
 
 def _example(corpus: Path, work: Path, tokenizer: str) -> list[object]:
@@ -71,6 +85,7 @@ def compare(folder: Path, corpus: Path, preset: str, tokenizers: Sequence[str] =
     rows: list[Sequence[object]] = [
         HEADER,
         _ours(preset, corpus, folder / preset, preset),
+        _best_lead(corpus, folder / preset),
         _ours(
             "generation forced",
             corpus,

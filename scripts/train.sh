@@ -17,6 +17,8 @@ if [[ $UPDATES == auto ]]; then
   UPDATES=$((EPOCHS * epoch_tokens / (BATCH_TOKENS * BATCHES_PER_UPDATE) + 1))
   UPDATES=$((UPDATES > 3 * WARMUP_UPDATES ? UPDATES : 3 * WARMUP_UPDATES))
 fi
+[[ $UPDATES_PER_CHECKPOINT != auto ]] ||
+  UPDATES_PER_CHECKPOINT=$(($(bookkeeping processes count_gpus) > 0 ? 1000 : 150))
 # A short run still validates about ten times.
 UPDATES_PER_CHECKPOINT=$((PATIENCE > 0 && UPDATES < 10 * UPDATES_PER_CHECKPOINT ? UPDATES / 10 + 1 : UPDATES_PER_CHECKPOINT))
 [[ $MINUTES =~ ^[0-9]*\.?[0-9]+$ ]] || fail "MINUTES=$MINUTES must be a number, or 0 for no limit"

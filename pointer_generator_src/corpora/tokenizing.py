@@ -25,7 +25,7 @@ from .unsupported import (
     in_source_case,
     in_source_forms,
     without_asides,
-    without_unknown_subject,
+    without_guesses,
     without_unreachable,
 )
 
@@ -128,7 +128,7 @@ def tokenize_corpus(raw: Path, folder: Path, options: TokenOptions) -> Tokenized
                 source = tokenizer.split(document, source_limit + 1)
                 target = tokenizer.split(summary, target_limit + 1)
                 if options.drop_unsupported and split != "test":
-                    kept = without_unknown_subject(summary, document, corpus.facts)
+                    kept = without_guesses(summary, document, corpus.facts)
                     kept = without_asides(kept, document)
                     if kept != summary:
                         whole, target = target, tokenizer.split(kept, target_limit + 1)

@@ -48,33 +48,42 @@ def in_source_forms(target: list[str], source: list[str], is_capitalized: bool) 
 
 
 def without_asides(summary: str, document: str) -> str:
-    """Drop a lone name in brackets, such as a ticker or "(VIDEO)", that the document lacks."""
-    holdings = Holdings(document)
+    """Drop a lone word in brackets, such as a ticker or "(VIDEO)", that the document lacks."""
 
     def keep(aside: regex.Match) -> str:
-        names = (fact for fact in possible_facts(aside[0]) if fact.kind == "name")
-        longest = max(names, key=lambda name: len(name.key), default=None)
-        return aside[0] if longest is None or holdings.holds(longest) else ""
+        longest = max(WORD.findall(aside[0].lower()), key=len, default=None)
+        return aside[0] if longest is None or longest in _words_of(document) else ""
 
     return _ASIDE.sub(keep, summary).strip() or summary
 
 
-def without_unknown_subject(summary: str, document: str, find_facts: FindFacts) -> str:
-    """Drop an opening name of several words, if the document lacks it and most of the rest too.
+def _words_of(document: str) -> set[str]:
+    return set(WORD.findall(document.lower()))
 
-    Such is the company in the headline of a bare table of figures. A single word stays, as it is
-    more often another name for something that the document has.
+
+def without_guesses(summary: str, document: str, find_facts: FindFacts) -> str:
+    """If the document lacks most of a summary's words, drop its unknown subject and numbers.
+
+    Such is the headline of a bare table of figures. A model would learn to guess them, and when
+    faithful mode refused the guess, it would write nonsense.
     """
-    held, words = set(WORD.findall(document.lower())), list(WORD.finditer(summary))
+    held, words = _words_of(document), list(WORD.finditer(summary))
     shared = [word for word in words if word[0].lower() in held]
     if 2 * len(shared) >= len(words):
         return summary
     firsts = (_DIGIT.search(summary), *shared[:1])
-    end = min((found.start() for found in firsts if found), default=len(summary))
-    names = [fact.span[1] for fact in find_facts(summary) if fact.kind == "name"]
-    last = max((stop for stop in names if stop <= end), default=0)
-    dropped = len(summary[:last].split())
-    return (" ".join(summary.split()[dropped:]) or summary) if dropped > 1 else summary
+    limit = min((found.start() for found in firsts if found), default=len(summary))
+    names = (fact.span[1] for fact in find_facts(summary) if fact.kind == "name")
+    subject = summary[: max((end for end in names if end <= limit), default=0)].split()
+    # A single word is more often another name for something that the document has.
+    rest = summary.split()[len(subject) if len(subject) > 1 else 0 :]
+
+    holdings = Holdings(document)
+
+    def is_supported(word: str) -> bool:
+        return all(holdings.holds(fact) for fact in possible_facts(word) if fact.kind == "number")
+
+    return " ".join(filter(is_supported, rest)) or summary
 
 
 def without_unreachable(

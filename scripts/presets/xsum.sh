@@ -58,7 +58,7 @@
 : "${WEIGHT_DECAY:=0.01}"
 : "${CLIP_NORM:=0.1}" # of the gradient
 : "${AUTOCAST:=auto}" # bf16 where the hardware has it
-: "${UPDATES_PER_CHECKPOINT:=500}" # and for each validation
+: "${UPDATES_PER_CHECKPOINT:=500}" # and for each validation; auto is 150, or 1,000 with a GPU
 : "${VALIDATION_PAIRS:=0}" # at most, for each validation; 0 means all
 : "${ROUGE_SAMPLE:=100}" # documents that each validation summarizes and scores
 : "${TENSORBOARD:=no}" # also log to WORK/tensorboard

@@ -2,7 +2,7 @@ import pytest
 
 from pointer_generator_src.corpora.records import SPLITS, TokenOptions
 from pointer_generator_src.corpora.tokenizing import tokenize_corpus
-from pointer_generator_src.corpora.unsupported import in_source_forms, without_unknown_subject
+from pointer_generator_src.corpora.unsupported import in_source_forms, without_guesses
 from pointer_generator_src.text.codec import Codec
 from pointer_generator_src.text.conventions import Conventions
 from pointer_generator_src.text.faithful import Rules
@@ -99,15 +99,16 @@ def test_words_are_learnt_in_the_form_that_can_be_copied(summary, document, lear
 @pytest.mark.parametrize(
     ("summary", "document", "learnt"),
     [
-        ("Acme Tool Corp sets 3rd payout in May", "Div 5 cts", "sets 3rd payout in May"),
+        ("Acme Tool Corp sets 3rd payout in May", "Div 5 cts", "sets payout in May"),
+        ("Acme Corp pays out 5 on the 9th", "Div 5 cts", "pays out 5 on the"),
         ("Acme sets its payout", "Div 5 cts", "Acme sets its payout"),
         ("Acme Corp sets payout", "Acme pays 5 cts", "Acme Corp sets payout"),
         ("Acme Corp sets its payout", "It sets its payout", "Acme Corp sets its payout"),
         ("Acme Corp", "Div 5 cts", "Acme Corp"),
     ],
 )
-def test_a_subject_that_the_document_knows_nothing_of_is_not_learnt(summary, document, learnt):
+def test_guesses_about_a_bare_table_are_not_learnt(summary, document, learnt):
     def facts(text):
         return list(possible_facts(text))
 
-    assert without_unknown_subject(summary, document, facts) == learnt
+    assert without_guesses(summary, document, facts) == learnt
