@@ -48,17 +48,15 @@ def in_source_forms(target: list[str], source: list[str], is_capitalized: bool) 
 
 
 def without_asides(summary: str, document: str) -> str:
-    """Drop a lone word in brackets, such as a ticker or "(VIDEO)", that the document lacks."""
+    """Drop a lone name in brackets, such as a ticker or "(VIDEO)", that the document lacks."""
+    holdings = Holdings(document)
 
     def keep(aside: regex.Match) -> str:
-        longest = max(WORD.findall(aside[0].lower()), key=len, default=None)
-        return aside[0] if longest is None or longest in _words_of(document) else ""
+        names = (fact for fact in possible_facts(aside[0]) if fact.kind == "name")
+        longest = max(names, key=lambda name: len(name.key), default=None)
+        return aside[0] if longest is None or holdings.holds(longest) else ""
 
     return _ASIDE.sub(keep, summary).strip() or summary
-
-
-def _words_of(document: str) -> set[str]:
-    return set(WORD.findall(document.lower()))
 
 
 def without_guesses(summary: str, document: str, find_facts: FindFacts) -> str:
@@ -67,7 +65,7 @@ def without_guesses(summary: str, document: str, find_facts: FindFacts) -> str:
     Such is the headline of a bare table of figures. A model would learn to guess them, and when
     faithful mode refused the guess, it would write nonsense.
     """
-    held, words = _words_of(document), list(WORD.finditer(summary))
+    held, words = set(WORD.findall(document.lower())), list(WORD.finditer(summary))
     shared = [word for word in words if word[0].lower() in held]
     if 2 * len(shared) >= len(words):
         return summary

@@ -56,7 +56,7 @@ def test_names_that_could_only_be_invented_leave_training_summaries(tmp_path):
     ]
     assert tokenize(tmp_path, pairs, drop_unsupported=True)[1][:2] == [
         "Acme (ACM) up (again)",
-        "Bolt and Zed's 12 leap up",
+        "Bolt and Zed's leap up",  # the number is a guess
     ]
     rare = tokenize(tmp_path, pairs, "words", 2, drop_unsupported=True)[1]
     assert rare[1:] == ["Bolt and leap up", "Nobody"]
