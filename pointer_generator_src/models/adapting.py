@@ -34,7 +34,7 @@ def add_adapters_(model: Any, rank: int, frozen_layers: int) -> None:
     frozen = {module for part in below for module in part.modules()} | {decoder.output_projection}
     network.requires_grad_(False)
     for module in network.modules():
-        is_pointer = module in (decoder.project_p_gens, decoder.hints)
+        is_pointer = module in (decoder.project_p_gens, decoder.hints, decoder.selector)
         if is_pointer or (isinstance(module, nn.LayerNorm) and module not in frozen):
             module.requires_grad_(True)
     for product in products:
