@@ -73,11 +73,17 @@ class SearchOptions(Options):
     max_length: int = option(60, "most tokens to write", 0, served_high=1024, label="Most tokens")
     beam: int = option(6, "hypotheses to keep; 1 is greedy", 1, 256, served_high=32, label="Beam")
     faithful: bool = option(False, "write only the text's names and numbers", label="Faithful")
-    whole: bool = option(False, "read all of a long text, by sections, and not only its opening")
-    length_penalty: float = option(1.0, "higher values favour longer summaries", -10, 10)
-    no_repeat_ngram_size: int = option(0, "never repeat a run of this many tokens; 0 allows it", 0)
+    whole: bool = option(
+        False, "read all of a long text, by sections, and not only its opening", label="Whole text"
+    )
+    length_penalty: float = option(
+        1.0, "higher values favour longer summaries", -10, 10, label="Length penalty"
+    )
+    no_repeat_ngram_size: int = option(
+        0, "never repeat a run of this many tokens; 0 allows it", 0, label="Repeat limit"
+    )
     diversity: float = option(
-        0.0, "a beam's second choice loses this, its third twice this", 0, 100
+        0.0, "a beam's second choice loses this, its third twice this", 0, 100, label="Diversity"
     )
 
     # The rest is set by a model folder or by fairseq's flags.
@@ -127,8 +133,12 @@ class SearchOptions(Options):
 class RewriteOptions(SearchOptions):
     """The lengths and the blocking apply to each sentence's rewrite."""
 
-    rewrite: bool = option(True, "rewrite the extracted sentences, or else copy them")
-    rerank: bool = option(False, "choose among each sentence's rewrites so as to repeat least")
+    rewrite: bool = option(
+        True, "rewrite the extracted sentences, or else copy them", label="Rewrite"
+    )
+    rerank: bool = option(
+        False, "choose among each sentence's rewrites so as to repeat least", label="Rerank"
+    )
 
 
 USER_OPTIONS = {each.name: each for each in declared(RewriteOptions) if each.help}

@@ -10,7 +10,7 @@ from typing import Any, overload
 from .corpora.records import ReadOptions
 from .documents.document import Document
 from .options import DEFAULT_MODEL
-from .pipelines.base import Pipeline, Progress, no_progress
+from .pipelines.base import Pipeline, Progress, Watcher, no_progress
 from .pipelines.baselines import BASELINES, Baseline
 from .text.errors import InputError
 from .text.files import MAX_DOCUMENT_CHARACTERS, PathLike, too_long
@@ -93,8 +93,9 @@ class Summarizer:
         self, windows: Iterable[list[Document]], choices: dict[str, Any], progress: Progress
     ) -> Iterator[Summary]:
         options = self.pipeline.options.with_choices(**choices)
+        watcher = Watcher(progress=progress)
         for window in windows:
-            results = self.pipeline.summarize([x.text for x in window], options, bool, progress)
+            results = self.pipeline.summarize([x.text for x in window], options, watcher)
             yield from map(Document.label, window, results)
 
     def _windows(

@@ -4,6 +4,9 @@ import argparse
 import ipaddress
 import os
 import socket
+import sys
+import threading
+import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,12 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # its connections inherit this
     return listener
+
+
+def _is_at_a_desktop() -> bool:
+    """Elsewhere, a text browser would take over the terminal."""
+    has_screen = sys.platform == "darwin" or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")
+    return bool(has_screen) and sys.stdout.isatty()
 
 
 def serve(args: argparse.Namespace) -> None:
@@ -62,7 +71,10 @@ def serve(args: argparse.Namespace) -> None:
         folder = Path(args.model).resolve()
         name = folder.parent.name if folder.name == "model" else folder.name  # as in WORK/model
         app = create_app(pipeline, name, hosts if local or args.allow_host else None)
-        print(f"serving http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
+        url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+        print(f"serving {url}", flush=True)
+        if args.open or (args.open is None and local and _is_at_a_desktop()):
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         # An access log would hold any text that was put in a URL by mistake.
         config = uvicorn.Config(
             app,
@@ -86,6 +98,11 @@ def add_commands(commands: Any) -> None:
         default=[],
         metavar="NAME",
         help="also answer under this name, as behind a proxy; may be repeated",
+    )
+    add(
+        "--open",
+        action=argparse.BooleanOptionalAction,
+        help="open the page in a browser (default: from a terminal on a desktop)",
     )
     add_device_flags(parser)
     add_search_flags(parser)

@@ -1,7 +1,7 @@
 """Choosing the extensions of a search's beams that go on or end."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -58,10 +58,11 @@ def best_extensions(totals: Tensor, mixed: Tensor, count: int, diversity: float)
 
 
 class Checks(NamedTuple):
-    """The rules about text that one document's search must keep."""
+    """The rules about text that one document's search must keep, and who follows that text."""
 
     guard: Guard | None = None
     length: LengthRule | None = None
+    show: Callable[[Sequence[int]], None] | None = None  # is told the best beam at each step
 
 
 class GuardedBeams:
@@ -80,7 +81,7 @@ class GuardedBeams:
 
     def take(self, ranked: list[Row], more: bool) -> list[Row] | None:
         """The allowed extensions, or None if it needs `more` to see."""
-        guard, length = self.checks
+        guard, length, show = self.checks
         taken: list[Row] = []
         going_on: list[tuple[Place, tuple[int, ...]]] = []
         self.refused = {}
@@ -91,7 +92,7 @@ class GuardedBeams:
             place = guard.advance(self.places[parent], token) if guard else self.places[parent]
             if place is None or parent in self.refused:
                 continue
-            written = (*self._written[parent], token) if length else ()
+            written = (*self._written[parent], token) if length or show else ()
             if token != EOS and length and length.is_passed(written):
                 self.refused[parent], token = token, EOS
                 if any(row[:2] == (parent, EOS) for row in taken):
@@ -104,6 +105,8 @@ class GuardedBeams:
                 return None
         self.stuck_at = self.places[0] if self.places and not taken else None
         self.places, self._written = [p for p, _ in going_on], [w for _, w in going_on]
+        if show and taken and taken[0][1] != EOS:
+            show(self._written[0])
         return taken + [(0, PAD, -math.inf, -math.inf)] * (2 * self.beam - len(taken))
 
 

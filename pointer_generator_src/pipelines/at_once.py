@@ -12,7 +12,7 @@ from ..options import SearchOptions
 from ..text.endings import Budget
 from ..text.prose import punctuated, without_headings
 from ..text.summary import Passage, Summary, join_passages
-from .base import ShouldStop
+from .base import Watcher
 from .baselines import opening, quote_within
 from .writing import Job, WritingPipeline
 
@@ -73,7 +73,7 @@ class AtOnce(WritingPipeline):
         self,
         drafts: Sequence[Draft],
         options: SearchOptions,
-        stop: ShouldStop,
+        watcher: Watcher,
         on_finished: Callable[[], None],
     ) -> None:
         """One search for each draft, side by side."""
@@ -85,7 +85,7 @@ class AtOnce(WritingPipeline):
         jobs = [(draft, job) for draft in drafts if (job := self._next_job(draft, options))]
         for _ in range(len(drafts) - len(jobs)):  # those that were quoted
             on_finished()
-        found = self.search([job for _, job in jobs], options, stop, finish)
+        found = self.search([job for _, job in jobs], options, watcher, finish)
         for (draft, _), (part, read) in zip(jobs, found, strict=True):
             draft.add(part)
             draft.read = max(draft.read, read)

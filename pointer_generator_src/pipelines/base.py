@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..text.evidence import Gaze, SourceText
 from ..text.summary import Summary, Trace
@@ -16,6 +16,15 @@ Progress = Callable[[int, int], None]  # of sections: how many are summarized, a
 
 def no_progress(done: int, planned: int) -> None:
     """For a caller that shows none."""
+
+
+class Watcher(NamedTuple):
+    """Whoever waits for summaries."""
+
+    should_stop: ShouldStop = bool  # a search ends with an error as soon as this says so
+    progress: Progress = no_progress
+    # Called for each search. What it returns is told the best text so far, at each step.
+    new_draft: Callable[[], Callable[[str], None]] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,10 +44,8 @@ class Pipeline(ABC):
     identity: str  # the same only for pipelines that give the same summaries
 
     @abstractmethod
-    def summarize(
-        self, texts: list[str], options: Any, stop: ShouldStop, progress: Progress = no_progress
-    ) -> list[Summary]:
-        """One for each text. A search ends with an error as soon as `stop` says so."""
+    def summarize(self, texts: list[str], options: Any, watcher: Watcher) -> list[Summary]:
+        """One for each text."""
 
     @abstractmethod
     def load_of(self, text: str) -> float:

@@ -11,7 +11,7 @@ from ..text.sentences import different_sentences
 from ..text.summary import Passage, Summary, in_sequence, join_sentences, quoted_words
 from ..text.tokenizers import Span
 from ..text.words import plain_words
-from .base import Pipeline, Progress, ShouldStop, Traits, no_progress
+from .base import Pipeline, Traits, Watcher
 
 USUAL_SENTENCES = 3
 MAX_RANKED_SENTENCES = 3000  # the graph has an edge for each pair
@@ -71,9 +71,7 @@ class Baseline(Pipeline):
         self.options, self.traits, self.identity = BaselineOptions(), Traits(name), name
         self._choose = BASELINES[name]
 
-    def summarize(
-        self, texts: list[str], options: Options, stop: ShouldStop, progress: Progress = no_progress
-    ) -> list[Summary]:
+    def summarize(self, texts: list[str], options: Options, watcher: Watcher) -> list[Summary]:
         summaries = []
         for text in texts:
             ranked, read = self._choose(text)

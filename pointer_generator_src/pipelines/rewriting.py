@@ -16,7 +16,7 @@ from ..text.endings import Budget
 from ..text.sentences import split_sentences
 from ..text.summary import Passage, Summary, join_sentences
 from ..text.tokenizers import Span
-from .base import Progress, ShouldStop
+from .base import Watcher
 from .baselines import quote_within
 from .writing import Job, WritingPipeline
 
@@ -47,9 +47,7 @@ class ExtractAndRewrite(WritingPipeline):
                     chosen[index] = [documents[index][pick].span for pick in own]
         return chosen
 
-    def write(
-        self, texts: list[str], options: RewriteOptions, stop: ShouldStop, progress: Progress
-    ) -> list[Summary]:
+    def write(self, texts: list[str], options: RewriteOptions, watcher: Watcher) -> list[Summary]:
         """The chosen sentences of all documents are searched side by side."""
         count = options.sentences or ceil(options.words / _FEWEST_SENTENCE_WORDS)
         documents = list(zip(texts, self._extract(texts, count), strict=True))
@@ -62,7 +60,7 @@ class ExtractAndRewrite(WritingPipeline):
             for start, end in spans
         ]
         options = replace(options, nbest=options.beam if options.rerank else 1)
-        results = iter(self.search(jobs, options, stop, lambda *both: both))
+        results = iter(self.search(jobs, options, watcher, lambda *both: both))
 
         summaries = []
         for text, spans in documents:

@@ -16,7 +16,7 @@ from ..text.endings import Budget, word_ends
 from ..text.sections import cut_sections
 from ..text.summary import Summary, in_sequence, join_passages
 from .at_once import AtOnce, Draft
-from .base import Progress, ShouldStop, no_progress
+from .base import Progress, Watcher, no_progress
 
 MOST_SECTIONS = 16  # of a longer document the model reads so many, unless the summary needs more
 MOST_USUAL_SENTENCES = 10  # when no length is asked for
@@ -109,14 +109,13 @@ class BySections(AtOnce):
             return LongDocument(text, options, self.codec, self._common)
         return Draft.of(text, options)
 
-    def write(
-        self, texts: list[str], options: SearchOptions, stop: ShouldStop, progress: Progress
-    ) -> list[Summary]:
+    def write(self, texts: list[str], options: SearchOptions, watcher: Watcher) -> list[Summary]:
         plans = [self._plan(text, options) for text in texts]
-        tally = _Tally(progress if any(isinstance(x, LongDocument) for x in plans) else no_progress)
+        has_sections = any(isinstance(plan, LongDocument) for plan in plans)
+        tally = _Tally(watcher.progress if has_sections else no_progress)
         while drafts := [draft for plan in plans for draft in plan.open_drafts()]:
             tally.plan(len(drafts))
-            self.advance(drafts, options, stop, tally.add_one)
+            self.advance(drafts, options, watcher, tally.add_one)
         return [plan.summary() for plan in plans]
 
 

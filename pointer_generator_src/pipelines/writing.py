@@ -2,9 +2,9 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ from ..text.foreign import LanguageCheck
 from ..text.summary import Passage, Summary, TracedToken, join_sentences, trace_words
 from ..text.tokenizers import Span
 from ..text.units import sentence_spans
-from .base import Pipeline, Progress, ShouldStop, Traits, no_progress
+from .base import Pipeline, ShouldStop, Traits, Watcher
 from .baselines import opening, quote_within, textrank, usual_budget
 from .tracing import read_along, token_ends
 
@@ -73,17 +73,13 @@ class WritingPipeline(Pipeline):
         self._full_load = len(devices) * _FULL_LOAD["cpu" if devices[0].type == "cpu" else "cuda"]
 
     @abstractmethod
-    def write(
-        self, texts: list[str], options: Any, stop: ShouldStop, progress: Progress
-    ) -> list[Summary]:
+    def write(self, texts: list[str], options: Any, watcher: Watcher) -> list[Summary]:
         """Like `summarize`, for texts in a language that the model knows."""
 
-    def summarize(
-        self, texts: list[str], options: Any, stop: ShouldStop, progress: Progress = no_progress
-    ) -> list[Summary]:
+    def summarize(self, texts: list[str], options: Any, watcher: Watcher) -> list[Summary]:
         reasons = list(map(self._languages.objection, texts))
         known = [text for text, reason in zip(texts, reasons, strict=True) if reason is None]
-        written = iter(self.write(known, options, stop, progress))
+        written = iter(self.write(known, options, watcher))
         summaries = [
             next(written) if reason is None else self._quote_instead(text, reason, options)
             for text, reason in zip(texts, reasons, strict=True)
@@ -123,7 +119,7 @@ class WritingPipeline(Pipeline):
         self,
         jobs: list[Job],
         options: SearchOptions,
-        should_stop: ShouldStop,
+        watcher: Watcher,
         finish: Callable[[Job, list[Hypothesis]], Any],
     ) -> list[Any]:
         """What `finish` makes of each job's hypotheses."""
@@ -133,6 +129,7 @@ class WritingPipeline(Pipeline):
             Checks(
                 Guard(self._rules, job.document, job.source) if options.faithful else None,
                 LengthRule(job.budget, job.source, self.codec) if job.budget != Budget() else None,
+                partial(self._show, job.source, watcher.new_draft()) if watcher.new_draft else None,
             )
             for job in jobs
         ]
@@ -141,7 +138,11 @@ class WritingPipeline(Pipeline):
             return finish(jobs[index], end_well(found, jobs[index].source, self.codec))
 
         ids, checks = [job.source.ids for job in jobs], checks if any(map(any, checks)) else []
-        return search_all(self._replicas, ids, options, checks, should_stop, finish_one)
+        return search_all(self._replicas, ids, options, checks, watcher.should_stop, finish_one)
+
+    def _show(self, source: Source, draft: Callable[[str], None], tokens: Sequence[int]) -> None:
+        whole_characters = self.codec.decode(tokens, source).rstrip("\ufffd")
+        draft(self.conventions.restyle(whole_characters))
 
     def passage(self, job: Job, best: Hypothesis) -> tuple[Passage, int]:
         """The text of a hypothesis with its sources, and how far the job's text was read."""

@@ -24,7 +24,7 @@ class Option(NamedTuple):
     high: float | None
     choices: tuple[str, ...] | None = None
     served_high: float | None = None  # the server's limit, if that is lower
-    label: str = ""  # with one, its control on the page is always in view
+    label: str = ""  # of its control on the page
 
 
 def option(

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Annotated, Any
+from urllib.parse import unquote
 
-from fastapi import Body, FastAPI, Request
+from fastapi import Body, FastAPI, Header, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, Response
+from fastapi.responses import FileResponse, Response, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 
 from ..options import USER_OPTIONS, Options
@@ -17,17 +18,29 @@ from ..text.errors import InputError
 from ..text.summary import Summary, Trace, as_json
 from . import schema
 from .batching import Batcher, QueueFullError
+from .downloads import Kind, as_file
 from .gate import Bodies, Gate, busy, problem
 from .page import STATIC
+from .uploads import Uploads
+from .waiting import STOPPING, finishes, follow
 
 _PROBLEMS = {
     400: "the body or the Host header cannot be used",
     408: "the body stopped arriving",
     413: "the body or a text is too large, or there are too many texts",
-    415: "the body is not declared as JSON",
+    415: "the Content-Type is not the one that the route takes",
     422: "the body is not a valid request",
     503: "the queue is full, or the server is stopping",
 }
+_USAGE = {
+    "trace": 'send {"text": ..., "summary": ...} with two strings',
+    "read": "give the file's name, of at most 1,000 characters, in the header X-File-Name",
+    "download": "send a list of results to /api/download/xlsx, csv or html",
+}
+
+
+class TooLargeError(Exception):
+    pass
 
 
 def describe(pipeline: Pipeline, name: str) -> schema.Model:
@@ -47,20 +60,28 @@ def _explain(request: Request, error: RequestValidationError) -> str:
     if first["type"] == "json_invalid":
         reason = first["ctx"]["error"].removesuffix(" at")
         return f"the body is not valid JSON: {reason} at character {first['loc'][1]}"
-    if request.url.path.endswith("/trace"):
-        return 'send {"text": ..., "summary": ...} with two strings'
+    route = request.url.path.rpartition("/api/")[2].partition("/")[0]
+    if route in _USAGE:
+        return _USAGE[route]
     if isinstance(error.body, dict) and first["loc"][2:] and first["loc"][2] != "text":
         return f"{first['loc'][2]!s:.40}: {first['msg'].lower()}; /openapi.json lists the options"
+    if route == "follow":
+        return 'send {"text": ...} with one string'
     return 'send {"text": ...} with a string or a list of strings, or a bare list of strings'
 
 
-async def _disconnection(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
+def _checked(texts: list[str]) -> list[str]:
+    if len(texts) > schema.MAX_TEXTS:
+        raise TooLargeError(f"a request may have at most {schema.MAX_TEXTS:,} texts; split it")
+    for number, text in enumerate(texts, 1):
+        if len(text) > schema.MAX_CHARACTERS:
+            limit = f"{schema.MAX_CHARACTERS:,} characters"
+            raise TooLargeError(f"text {number} is over the limit of {limit}; split it")
+    return [check_text(text, f"text {number}") for number, text in enumerate(texts, 1)]
 
 
 def create_app(pipeline: Pipeline, name: str, hosts: Collection[str] | None) -> FastAPI:
-    batcher, bodies = Batcher(pipeline, schema.QUEUED_TEXTS), Bodies()
+    batcher, bodies, uploads = Batcher(pipeline, schema.QUEUED_TEXTS), Bodies(), Uploads()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -72,6 +93,7 @@ def create_app(pipeline: Pipeline, name: str, hosts: Collection[str] | None) -> 
     app.add_middleware(Gate, hosts=hosts, bodies=bodies)
     app.add_exception_handler(RequestValidationError, lambda *got: problem(422, _explain(*got)))
     app.add_exception_handler(InputError, lambda _, error: problem(422, str(error)))
+    app.add_exception_handler(TooLargeError, lambda _, error: problem(413, str(error)))
     app.add_exception_handler(QueueFullError, lambda *_: busy())
 
     problems: dict[Any, Any] = {
@@ -79,22 +101,10 @@ def create_app(pipeline: Pipeline, name: str, hosts: Collection[str] | None) -> 
     }
 
     async def answer(given: str | list[str], options: Options | str, request: Request) -> Response:
-        texts = [given] if isinstance(given, str) else given
-        if len(texts) > schema.MAX_TEXTS:
-            return problem(413, f"a request may have at most {schema.MAX_TEXTS:,} texts; split it")
-        for number, text in enumerate(texts, 1):
-            if len(text) > schema.MAX_CHARACTERS:
-                limit = f"{schema.MAX_CHARACTERS:,} characters"
-                return problem(413, f"text {number} is over the limit of {limit}; split it")
-        texts = [check_text(text, f"text {number}") for number, text in enumerate(texts, 1)]
-
+        texts = _checked([given] if isinstance(given, str) else given)
         done: asyncio.Future[Any] = asyncio.wrap_future(batcher.submit(texts, options))
-        gone = asyncio.create_task(_disconnection(request))
-        with suppress(asyncio.CancelledError):  # the server has waited long enough to stop
-            await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
-        gone.cancel()
-        if done.cancel():  # if it is the client that has gone, nobody reads this
-            return problem(503, "the server is stopping; send the request again later")
+        if not await finishes(done, request):
+            return problem(503, STOPPING)  # if it is the client that has gone, nobody reads this
         content = as_json(done.result()[0] if isinstance(given, str) else done.result())
         return Response(content, media_type="application/json")
 
@@ -111,6 +121,33 @@ def create_app(pipeline: Pipeline, name: str, hosts: Collection[str] | None) -> 
     async def trace(body: schema.TraceRequest, request: Request) -> Response:
         """The sources of a summary that anyone wrote."""
         return await answer(body.text, check_summary(body.summary), request)
+
+    @app.post("/api/follow", responses=problems)
+    async def followed(body: schema.FollowedRequest) -> StreamingResponse:
+        """Summarize or trace one text. Lines of JSON tell how far it is, and last the `result`."""
+        choices = body.model_dump(exclude_none=True)
+        (text,), summary = _checked([choices.pop("text")]), choices.pop("summary", None)
+        options = pipeline.options.with_choices(**choices)
+        lines = follow(batcher, text, options if summary is None else check_summary(summary))
+        unbuffered = {"X-Accel-Buffering": "no"}  # for a proxy
+        return StreamingResponse(lines, media_type="application/x-ndjson", headers=unbuffered)
+
+    @app.post("/api/read", response_model=list[schema.Upload], responses=problems)
+    async def read(
+        x_file_name: Annotated[str, Header(max_length=1000, description="percent-encoded")],
+        request: Request,
+    ) -> Response:
+        """The documents in a file, which is the body, as application/octet-stream."""
+        done = asyncio.create_task(uploads.read(unquote(x_file_name), await request.body()))
+        if not await finishes(done, request):
+            return problem(503, STOPPING)
+        return Response(done.result(), media_type="application/json")
+
+    @app.post("/api/download/{kind}", responses=problems)
+    def download(kind: Kind, results: Annotated[schema.Results, Body()]) -> Response:
+        """Results as a table, or as a page, for which each needs its `document`."""
+        attachment = {"Content-Disposition": f'attachment; filename="summaries.{kind}"'}
+        return Response(as_file(results, kind), 200, attachment, "application/octet-stream")
 
     @app.get("/api/health")
     async def health() -> schema.Health:

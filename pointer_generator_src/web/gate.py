@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from . import schema
 
+BUSY = "the queue is full; try again in a moment"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -24,11 +25,19 @@ def problem(status: int, reason: str) -> JSONResponse:
 
 
 def busy() -> JSONResponse:
-    return problem(503, "the queue is full; try again in a moment")
+    return problem(503, BUSY)
 
 
-def _too_large() -> JSONResponse:
-    return problem(413, f"a request may have at most {schema.MAX_BODY_BYTES:,} bytes; split it")
+def _is_upload(scope: Scope) -> bool:
+    return scope["path"].endswith("/api/read")
+
+
+def _most_bytes(scope: Scope) -> int:
+    return schema.MAX_FILE_BYTES if _is_upload(scope) else schema.MAX_BODY_BYTES
+
+
+def _too_large(scope: Scope) -> JSONResponse:
+    return problem(413, f"a request may have at most {_most_bytes(scope):,} bytes; split it")
 
 
 def _too_slow() -> JSONResponse:
@@ -86,8 +95,8 @@ class Gate:
                 size += len(parts[-1])
                 self.bodies.held += len(parts[-1])
                 more = message.get("more_body", False)
-                if size > schema.MAX_BODY_BYTES:
-                    refusal = _too_large()
+                if size > _most_bytes(scope):
+                    refusal = _too_large(scope)
                 elif size and self.bodies.held > schema.QUEUED_BYTES:
                     refusal = busy()
 
@@ -106,10 +115,11 @@ class Gate:
             return problem(
                 400, "this server answers only to localhost; add names with --allow-host"
             )
-        if int(headers.get("content-length", 0)) > schema.MAX_BODY_BYTES:
-            return _too_large()
-        # Other sites' pages can send a form or plain text without asking first, but not JSON.
+        if int(headers.get("content-length", 0)) > _most_bytes(scope):
+            return _too_large(scope)
+        # Other sites' pages can send a form or plain text without asking first, but not these.
+        wanted = "application/octet-stream" if _is_upload(scope) else "application/json"
         kind = headers.get("content-type", "").partition(";")[0].strip().lower()
-        if scope["method"] == "POST" and kind != "application/json":
-            return problem(415, "send JSON, with the header Content-Type: application/json")
+        if scope["method"] == "POST" and kind != wanted:
+            return problem(415, f"send the body with the header Content-Type: {wanted}")
         return None

@@ -11,6 +11,7 @@ from ..text.outputs import output_file
 from ..text.summary import as_json
 
 STATIC = Path(__file__).parent / "static"
+_SCRIPTS = ("text.js", "pointing.js", "view.js", "report.js")
 
 
 def _read(name: str) -> str:
@@ -24,7 +25,7 @@ def _allowance(code: str) -> str:
 @contextmanager
 def standalone_page(path: Path, overwrite: bool) -> Iterator[Callable[[str, dict], None]]:
     """Yields a function that adds a document and the fields of its summary."""
-    style, script = _read("style.css"), _read("view.js") + _read("report.js")
+    style, script = _read("style.css"), "".join(map(_read, _SCRIPTS))
     policy = f"default-src 'none'; style-src {_allowance(style)}; script-src {_allowance(script)}"
     page = Template(_read("report.html")).substitute(style=style, script=script, policy=policy)
     head, tail = page.split("<!-- documents -->")

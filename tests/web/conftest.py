@@ -1,11 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 from ..files import ROOT
+from .serving import running
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="session")
@@ -19,17 +22,36 @@ def server(work, tmp_path_factory):
     flags = ["--no-deps", "--no-index", "--no-compile", "--target", folder / "site"]
     subprocess.run([*python, "pip", "install", *flags, *folder.glob("*.whl")], check=True)
     pgsum = [sys.executable, folder / "site/bin/pgsum"]
-    place = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(folder / "site")}, "text": True}
-    assert subprocess.check_output([*pgsum, "user-dir"], **place).startswith(str(folder.resolve()))
+    place = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(folder / "site")}}
+    assert subprocess.check_output([*pgsum, "user-dir"], **place).startswith(
+        bytes(folder.resolve())
+    )
 
-    command = [*pgsum, "serve", "--model", work / "model", "--port", "0"]
-    command += ["--allow-host", "Proxy.test:8443"]
-    with (
-        open(folder / "log", "w") as log,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, **place) as process,
-    ):
-        try:
-            url = process.stdout.readline().split()[-1]
-            yield SimpleNamespace(url=url, port=int(url.split(":")[-1]), log=folder / "log")
-        finally:
-            process.terminate()
+    command = [*pgsum, "serve", "--model", work / "model", "--allow-host", "Proxy.test:8443"]
+    with running(command, folder / "log", **place) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Chromium is not on PATH; install it, or set CHROMIUM to its path")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture(params=["desktop", "phone", "keyboard"])
+def user(request, browser):
+    """It fails the test if a script breaks, or asks for anything from elsewhere."""
+    from .users import User
+
+    user = User(browser, request.param)
+    yield user
+    user.page.context.close()
+    assert not user.errors
+    assert all(url.startswith(("http://127.0.0.1:", "file:", "blob:")) for url in user.urls)

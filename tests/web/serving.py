@@ -2,10 +2,14 @@
 
 import http.client
 import json
-from contextlib import closing
+import subprocess
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 FLOOD = "Heavy rain has brought floods to Rokemi, where 4,210 homes are under water."
 SUMMARY = "Floods hit 4,210 homes in Rokemi."
+MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>&amp;</b>"
+ASIDE = "😀𠀀研究"
 JSON = {"Content-Type": "application/json"}
 
 
@@ -20,3 +24,19 @@ def ask(port, body=None, path="/api/summarize", headers=JSON):
         connection.request("GET" if body is None else "POST", path, data, headers)
         response = connection.getresponse()
         return response.status, json.load(response)
+
+
+@contextmanager
+def running(command, log, **place):
+    """A `pgsum serve` on any free port."""
+    with (
+        open(log, "w") as errors,
+        subprocess.Popen(
+            [*command, "--port", "0"], stdout=subprocess.PIPE, stderr=errors, text=True, **place
+        ) as process,
+    ):
+        try:
+            url = process.stdout.readline().split()[-1]
+            yield SimpleNamespace(url=url, port=int(url.split(":")[-1]), log=log)
+        finally:
+            process.terminate()

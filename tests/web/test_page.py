@@ -1,186 +1,204 @@
-"""The page, in headless Chromium."""
+"""The page, in headless Chromium. Each test runs with a mouse, on a phone and by keyboard."""
 
+import csv
+import io
 import json
-import os
-import shutil
+import re
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+import openpyxl
+from playwright.sync_api import expect
 
-from pointer_generator_src.cli import main
+from ..documents.making import write_lines_pdf, write_rtf, write_word
+from .holding import health, held_server, wait_until
+from .serving import ASIDE, FLOOD, JSON, MARKUP, SUMMARY, ask, connect
 
-from ..files import write_lines
-from .serving import FLOOD, SUMMARY
-
-MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>&amp;</b>"
-ASIDE = "😀𠀀研究"
-BEFORE_LIT = """box => {
-  const range = new Range();
-  range.setStart(box, 0);
-  range.setEndBefore(box.querySelector(".lit"));
-  return range.toString();
+DROP = """files => {
+  const dataTransfer = new DataTransfer();
+  for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("Chromium is not on PATH; install it, or set CHROMIUM to its path")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+def request_of(user, text):
+    with user.page.expect_request("**/follow") as request:
+        user.summarize(text)
+    return request.value.post_data_json
 
 
-@pytest.fixture
-def page(browser, server):
-    """It fails the test if a script breaks, or asks for anything from elsewhere."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    page, errors, urls = context.new_page(), [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: urls.append(request.url))
-    page.set_default_timeout(10_000)
-    page.goto(server.url)
-    expect(page.locator("#model")).to_contain_text("reads the first")
-    yield page
-    assert not errors and all(url.startswith((server.url, "file:")) for url in urls)
-    context.close()
-
-
-def summarize(page, text):
-    page.get_by_label("Your text").fill(text)
-    page.get_by_role("button", name="Summarize").click()
-
-
-def answer_for(page):
-    with page.expect_response("**/summarize") as response:
-        page.get_by_role("button", name="Summarize").click()
-    return response.value.json()
-
-
-def check_sources(view, text, result):
-    """Each copied word lights itself, at the very place that Python's offsets mean."""
-    assert view.locator(".source").text_content() == text
-    assert view.locator(".summary").text_content() == result["summary"]
-    copied = {index: word for index, word in enumerate(result["words"]) if word["source"]}
-    assert any(word["source"][0] > len(ASIDE) for word in copied.values())
-    for index, word in copied.items():
-        view.locator(".word").nth(index).hover()
-        expect(view.locator(".source .lit")).to_have_text(word["text"])
-        assert view.locator(".source").evaluate(BEFORE_LIT) == text[: word["source"][0]]
-
-
-def test_pasting_hovering_and_copying(page):
-    expect(page.get_by_text("will appear here")).to_be_visible()
-    text = f"{ASIDE}\n\n{FLOOD}"
-    page.get_by_label("Your text").fill(text)
-    expect(page.locator("#count")).to_have_text(f"{len(text)} of 2,000,000 characters")
-    check_sources(page, text, answer_for(page))
-    summarize(page, FLOOD)
+def test_pointing_and_copying(user, server):
+    page, text = user.open(server), f"{ASIDE}\n\n{FLOOD}"
+    user.summarize(text)
+    user.check_sources(user.card(), text, ask(server.port, {"text": text})[1])
+    page.keyboard.press("Escape")
+    expect(page.locator(".lit, .active, .excerpt:visible")).to_have_count(0)
+    user.summarize(FLOOD)
     expect(page.locator(".source")).to_have_text(FLOOD)
-    page.locator(".word", has_text="Rokemi").hover()
     shade = "word => getComputedStyle(word).backgroundColor"
-    page.mouse.move(0, 0)
-    expect(page.locator(".lit")).to_have_count(0)
     assert len({page.locator(".word", has_text=w).evaluate(shade) for w in ("hit", "Rokemi")}) == 2
-    page.get_by_role("button", name="Copy").click()
+    user.press("Copy")
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == SUMMARY
 
 
-def test_markup_stays_text_and_the_unread_part_is_greyed(page):
-    text = f"{FLOOD} {MARKUP} " + "More came. " * 300
-    summarize(page, text)
+def test_markup_stays_text_and_the_unread_part_is_greyed(user, server):
+    page, text = user.open(server), f"{FLOOD} {MARKUP} " + "More came. " * 300
+    user.summarize(text)
     expect(page.get_by_text("characters were read")).to_be_visible()
     assert page.locator(".source").text_content() == text
-    assert 1000 < len(page.locator(".unread").text_content()) < len(text) - len(FLOOD)
+    assert 1000 < len("".join(page.locator(".unread").all_text_contents())) < len(text) - len(FLOOD)
+    page.evaluate(DROP, [["<b>a.txt", FLOOD], ["<img>.txt", ""]])
+    expect(user.card("<b>a.txt").locator(".summary")).to_have_text(SUMMARY)
+    expect(user.card("<img>.txt")).to_contain_text("<img>.txt holds no text")
     assert page.locator("main img, main b").count() == 0 and page.title() == "pgsum"
+    user.check_accessibility()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_uploading(page, tmp_path, encoding):
-    (tmp_path / "a.txt").write_bytes(f"{ASIDE}\r\n{FLOOD}".encode(encoding))
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Upload").click()
-    chooser.value.set_files(tmp_path / "a.txt")
-    expect(page.locator("#text")).to_have_value(f"{ASIDE}\n{FLOOD}")
-    check_sources(page, f"{ASIDE}\n{FLOOD}", answer_for(page))
+def test_files_are_read_on_the_server_and_results_download(user, server, tmp_path):
+    prices = f"{FLOOD} The café’s repairs cost £500, and the hôtel’s cost €900."
+    (tmp_path / "old.txt").write_bytes(prices.encode("cp1252"))
+    (tmp_path / "rows.csv").write_text(f'id,text\n=7,"{FLOOD}"\n8,"{FLOOD}"\n')
+    (tmp_path / "broken.docx").write_bytes(b"PK\3\4")
+    write_word(tmp_path / "word.docx", [FLOOD])
+    write_rtf(tmp_path / "rich.rtf", [FLOOD])
+    write_lines_pdf(tmp_path / "paper.pdf", [], [(20, 50, 10, FLOOD)])
+    page = user.open(server)
+    user.write("Your text", "Mine")
+    user.add_files(sorted(tmp_path.iterdir()))
+    expect(page.locator(".summary")).to_have_count(6, timeout=60_000)
+    expect(page.locator("#text")).to_have_value("Mine")
+    expect(user.card("broken.docx")).to_contain_text("broken.docx is not a readable Word file")
+    expect(user.card("old.txt").locator(".source")).to_have_text(prices)
+    for name in ("word.docx", "rich.rtf", "paper.pdf", "rows.csv: 8"):
+        expect(user.card(name).locator(".source")).to_have_text(FLOOD)
+    assert "--" not in page.locator("main").inner_text()
+    list(user.point_at_each_word(user.card("paper.pdf")))
+    expect(user.card("paper.pdf").locator(".hint")).to_contain_text("on page 2")
+
+    def downloaded(name):
+        with page.expect_download() as download:
+            user.press(name)
+        return download.value.path().read_bytes()
+
+    names = page.locator("h2").all_text_contents()
+    rows = list(csv.DictReader(io.StringIO(downloaded("CSV").decode("utf-8-sig"))))
+    assert [row["id"] for row in rows] == names and "not read" in rows[0]["warnings"]
+    assert (rows[2]["summary"], rows[2]["evidence"]) == (SUMMARY, f"[1] {FLOOD} (page 2)")
+    sheet = openpyxl.load_workbook(io.BytesIO(downloaded("Excel"))).active
+    assert [cell.value for cell in sheet["A"][1:]] == names
+    assert json.loads(downloaded("JSON").splitlines()[1])["document"] == prices
+    (tmp_path / "a.html").write_bytes(downloaded("Web page"))
+    page.goto((tmp_path / "a.html").as_uri())
+    expect(page.locator("#index a")).to_have_text(names)
 
 
-def test_by_keyboard_on_a_phone_with_options(page):
-    page.set_viewport_size({"width": 320, "height": 640})
-    page.keyboard.press("Tab")
-    page.keyboard.insert_text(FLOOD)
-    for key in ("Tab", "Tab", "Tab", "Tab", "4", "Tab", "1", "Tab", "Space"):
-        page.keyboard.press(key)
-    with page.expect_request("**/summarize") as request:
-        page.keyboard.press("Enter")
-    assert request.value.post_data_json == {
-        "text": FLOOD,
-        "max_length": 4,
-        "beam": 1,
-        "faithful": False,
-        "whole": False,
-    }
-    expect(page.locator(".summary")).to_have_text("Floods hit 4,210 homes…")
-    expect(page.locator(".note.warning")).to_contain_text("cut the summary short")
-    for key in ("Tab", "Tab", "Tab", "Tab", "Tab", "ArrowRight", "ArrowRight"):
-        page.keyboard.press(key)
-    expect(page.locator(".source .lit")).to_have_text("4,210")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+def test_the_queue_the_text_so_far_and_cancelling(user):
+    with held_server() as held, connect(held.port) as other:
+        page = user.open(held)
+        other.request("POST", "/api/summarize", json.dumps([FLOOD]), JSON)
+        wait_until(lambda: held.steps)
+        user.summarize(FLOOD)
+        expect(user.card()).to_contain_text("1 request ahead of yours")
+        user.press("Cancel")
+        wait_until(lambda: health(held)["waiting"] == 0)
+        held.release.set()
+        assert other.getresponse().status == 200 and len(held.turns) == 1
+
+        held.release.clear()
+        held.free_steps = len(held.steps) + 2
+        user.press("Summarize")
+        expect(page.locator(".draft")).to_have_text("Floods hit")
+        user.check_accessibility()
+        with page.expect_event("requestfailed"):
+            user.press("Cancel")
+        expect(user.card()).to_contain_text("Not done yet")
+        health(held)  # by its answer, the server has heard of the cancelling
+        held.release.set()
+        assert ask(held.port, [""])[0] == 200 and len(held.steps) == held.free_steps + 1
 
 
-def test_busy_and_error_states(page, tmp_path):
-    alert = page.get_by_role("alert")
-    summarize(page, " ")
-    expect(alert).to_contain_text("no text yet")
-    (tmp_path / "a.txt").write_bytes("£5 café".encode("cp1252"))
-    page.locator("#file").set_input_files(tmp_path / "a.txt")
-    expect(alert).to_contain_text("Save it as UTF-8")
-    page.evaluate("model.limits.characters = 100")
-    page.locator("#text").fill("a" * 101)
-    page.keyboard.press("Control+Enter")
-    expect(alert).to_contain_text("over the limit")
-    page.locator("#min_length").fill("9")
-    page.locator("#max_length").fill("3")
-    summarize(page, FLOOD)
-    expect(alert).to_contain_text("over max-length")
-
-    held = []
-    page.route("**/summarize", lambda route: held.append(route))
-    with page.expect_request("**/summarize"):
-        summarize(page, FLOOD)
-    expect(page.get_by_role("button", name="Summarizing…")).to_be_disabled()
-    held[0].abort()
-    expect(alert).to_contain_text("does not answer")
+def test_nothing_is_lost_and_an_old_result_says_so(user, server):
+    page = user.open(server)
+    expect(page.locator("footer")).to_contain_text("This tab keeps your texts")
+    user.write("Your text", FLOOD)
+    user.press("Try an example")
+    expect(user.card("An example").locator(".source")).to_contain_text("swimming baths")
     expect(page.locator("#text")).to_have_value(FLOOD)
+    user.press("Summarize")
+    badge = user.card().locator(".badge")
+    expect(user.card().locator(".summary")).to_have_text(SUMMARY)
+    expect(badge).to_be_empty()
+    user.write("Your text", FLOOD + " More.")
+    page.reload()
+    expect(page.locator("#text")).to_have_value(FLOOD + " More.")
+    expect(page.locator(".summary")).to_have_count(2)
+    expect(badge).to_have_text("Old: the text has changed")
+    user.write("Your text", FLOOD)
+    expect(badge).to_be_empty()
+    user.write("Length", "2")
+    expect(page.locator(".badge")).to_have_text(["Old: the settings have changed"] * 2)
+    user.write("Length", "")
+
+    page.route("**/follow", lambda route: route.abort())
+    user.press("Summarize")
+    expect(user.card().get_by_role("alert")).to_contain_text("does not answer")
+    expect(badge).to_have_text("Old: the last try did not finish")
+    expect(user.card().locator(".summary")).to_have_text(SUMMARY)
+    user.check_accessibility()
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    user.press("Forget everything")
+    assert "Rokemi" not in page.evaluate("JSON.stringify(sessionStorage)")
 
 
-def test_the_standalone_page(page, work, tmp_path, capsys):
-    texts = [f"{ASIDE} {FLOOD}", f"<!-- {MARKUP} $style", "", *["More came."] * 100]
-    path, report = write_lines(tmp_path / "a", texts), tmp_path / "a.html"
-    main(["summarize", str(path), "--lines", "--json", f"--model={work}/model", f"--html={report}"])
-    results = list(map(json.loads, capsys.readouterr().out.splitlines()))
-    assert len(results) == len(texts)
-    page.goto(report.as_uri())
-    check_sources(page.locator(".result").first, texts[0], results[0])
-    assert (
-        page.locator(".result").first.evaluate("node => getComputedStyle(node).display") == "grid"
-    )
-    page.get_by_role("button", name="Show more").click()
-    assert page.locator(".source").all_text_contents() == texts
-    assert page.locator("main img, main b").count() == 0
+def test_a_length_is_in_sentences_or_words_and_errors_name_controls(user, server):
+    page = user.open(server)
+    user.summarize(" ")
+    expect(page.locator("#error")).to_contain_text("no text yet")
+    assert "token" not in page.locator("#form").inner_text()
+    user.write("Length", "3")
+    assert request_of(user, FLOOD) == {"text": FLOOD, "sentences": 3}
+    page.get_by_label("Unit of length").select_option("words")
+    assert request_of(user, FLOOD) == {"text": FLOOD, "words": 3}
+    user.write("Length", "")
+    user.press(page.get_by_text("Advanced", exact=True))
+    user.write("Most tokens", "4")
+    user.press(page.get_by_label("Faithful"))
+    assert request_of(user, FLOOD) == {"text": FLOOD, "max_length": 4, "faithful": False}
+    expect(page.locator(".note")).to_contain_text("cut the summary short")
+    user.write("Fewest tokens", "9")
+    user.press("Summarize")
+    expect(user.card().get_by_role("alert")).to_contain_text(re.compile("Fewest tokens.*Most tok"))
+    user.check_accessibility()
+    page.evaluate("settings.model.limits.characters = 10")
+    user.summarize(FLOOD)
+    expect(page.locator("#error")).to_contain_text("over the limit")
 
 
-def test_a_traced_summary_shows_its_sources_and_what_is_unsupported(page, tmp_path):
-    (tmp_path / "a").write_text(FLOOD)
-    (tmp_path / "b").write_text("Floods came to Rokemi. Ann blamed 9 farmers.")
-    paths = [str(tmp_path / name) for name in ("a", "b", "c.html")]
-    main(["trace", paths[0], "--summary", paths[1], "--html", paths[2], "--model", "lead"])
-    page.goto((tmp_path / "c.html").as_uri())
-    page.locator(".word", has_text="Rokemi").hover()
-    expect(page.locator(".source .lit")).to_have_text("Rokemi")
-    expect(page.locator(".unsupported")).to_have_text(["Ann", "blamed", "9", "farmers", "."])
-    expect(page.locator(".note.warning").first).to_contain_text("Ann blamed 9 farmers.")
+def test_the_description_is_asked_for_again_and_the_form_stays_as_it_is(user, server):
+    page = user.page
+    page.route("**/model", lambda route: route.abort())
+    page.goto(server.url)
+    expect(page.locator("#model")).to_contain_text("Trying again")
+    user.write("Length", "1")
+    assert request_of(user, FLOOD) == {"text": FLOOD, "sentences": 1}
+    page.unroute("**/model")
+    expect(page.locator("#model")).to_contain_text("reads the first", timeout=15_000)
+    expect(page.get_by_label("Faithful")).to_be_checked()
+    expect(page.locator("#length")).to_have_value("1")
+    expect(user.card().locator(".badge")).to_be_empty()
+
+
+def test_a_summary_of_ones_own_is_checked(user, server):
+    page = user.open(server)
+    user.write("Your text", FLOOD)
+    user.press(page.get_by_text("Check a summary of your own"))
+    user.write("Your summary", "Floods came to Rokemi. Ann blamed 9 farmers.")
+    user.press("Find its evidence")
+    card = user.card("Your summary of the text")
+    expect(card.locator(".unsupported")).to_have_text("Ann blamed 9 farmers.")
+    mark = "node => getComputedStyle(node, '::before').content"
+    assert card.locator(".unsupported").evaluate(mark) == '"Check"'
+    expect(card.locator(".note").first).to_contain_text("not seem to support sentence 2")
+    next(user.point_at_each_word(card))
+    expect(card.locator(".source .lit")).to_have_text("floods")
+    user.check_accessibility()

@@ -1,64 +1,19 @@
 """No client can hold the server up."""
 
 import json
-import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
 import torch
-import uvicorn
 
-from pointer_generator_src import Summarizer
 from pointer_generator_src.text.errors import InputError
 from pointer_generator_src.web import schema
-from pointer_generator_src.web.app import create_app
 from pointer_generator_src.web.batching import Batcher
 
-from ..files import ROOT
+from .holding import health, held_server, wait_until
 from .serving import FLOOD, JSON, SUMMARY, ask, connect
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-@contextmanager
-def held_server():
-    """It notes each turn's texts and each step's batch size. No step ends until `release`."""
-    pipeline = Summarizer.load(ROOT / "tests/fixtures/model-version-1").pipeline
-    held = SimpleNamespace(steps=[], turns=[], release=threading.Event())
-    step, summarize = pipeline.model.decoder.step, pipeline.summarize
-
-    def held_step(tokens, state):
-        held.steps.append(len(state.source))
-        held.release.wait(30)
-        return step(tokens, state)
-
-    pipeline.model.decoder.step = held_step
-    pipeline.summarize = lambda *job: held.turns.append(job[0]) or summarize(*job)
-    app = create_app(pipeline, "", None)
-    held.server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=held.server.run, args=([listener],))
-        thread.start()
-        held.port = listener.getsockname()[1]
-        try:
-            yield held
-        finally:
-            held.release.set()
-            held.server.should_exit = True
-            thread.join()
-
-
-def health(held):
-    return ask(held.port, path="/api/health")[1]
 
 
 def test_a_full_queue_refuses_and_a_client_that_leaves_frees_its_place(monkeypatch):
@@ -125,6 +80,20 @@ def test_a_server_that_is_stopping_tells_those_who_wait():
         threading.Timer(3, held.release.set).start()
         status, body = answer.result()
     assert status == 503 and "stopping" in body["detail"]
+
+
+def test_a_followed_request_tells_its_place_and_its_text_and_shares_no_turn():
+    with ThreadPoolExecutor() as clients, held_server() as held, connect(held.port) as follower:
+        clients.submit(ask, held.port, [FLOOD])
+        wait_until(lambda: held.steps)
+        follower.request("POST", "/api/follow", json.dumps({"text": FLOOD}), JSON)
+        states = map(json.loads, follower.getresponse())
+        assert next(states) == {"ahead": 1, "done": 0, "planned": 0, "drafts": []}
+        later = clients.submit(ask, held.port, {"text": FLOOD})
+        wait_until(lambda: health(held)["waiting"] == 2)
+        held.release.set()
+        assert list(states)[-1] == {"result": later.result()[1]}
+    assert held.turns == [[FLOOD]] * 3
 
 
 def test_only_equal_options_share_a_turn_and_a_failure_stays_its_own():

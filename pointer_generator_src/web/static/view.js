@@ -1,138 +1,124 @@
-// A source beside its summary. Text only ever enters the page as text nodes.
+// A summary beside its source.
 "use strict";
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
+const MAIN_SCORE = 0.12;
+
+// A trace lists every sentence that the model glanced at. A reader wants those that matter.
+function withMainSources(result) {
+  if (!result.missing) return result;
+  const main = ({ words }, { span, sources }) => {
+    const facts = words.filter((word) => word.source && contains(span, word.span) && /^[\p{Lu}\d]|\d/u.test(word.text));
+    const suppliesFact = (source) => facts.some((word) => word.span[0] > span[0] && contains(source.span, word.source));
+    return sources.filter((source, rank) => !rank || source.score >= MAIN_SCORE || suppliesFact(source));
+  };
+  return { ...result, evidence: result.evidence.map((each) => ({ ...each, sources: main(result, each) })) };
 }
 
-function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-// The server's offsets count Unicode characters, and JavaScript's count an emoji as two.
-function slicer(text) {
-  const characters = Array.from(text);
-  return { length: characters.length, slice: (a, b) => characters.slice(a, b).join("") };
-}
-
-// The source, cut wherever anything starts or ends. Returns the box and its pieces.
-function sourceView(text, result) {
-  const source = slicer(text);
+// The source, cut wherever anything starts or ends.
+function sourceView(whole, result) {
+  const text = slicer(whole);
   const origins = result.words.filter((word) => word.source);
-  const edges = [0, result.read, source.length, ...result.sentences, ...origins.map((w) => w.source)];
+  const cited = result.evidence.flatMap(({ sources }, index) => sources.map(({ span }) => ({ span, number: index + 1 })));
+  const spans = [...result.sentences, ...cited.map((each) => each.span)];
+  const edges = [0, result.read, text.length, ...spans, ...origins.map((word) => word.source)];
   const cuts = [...new Set(edges.flat())].sort((a, b) => a - b);
-  const pieces = cuts.slice(1).map((end, index) => {
-    const start = cuts[index];
-    const node = element("span", "", source.slice(start, end));
-    const within = ([from, to]) => from <= start && end <= to;
-    node.classList.toggle("unread", start >= result.read);
-    node.classList.toggle("chosen", result.sentences.some(within));
-    node.classList.toggle("used", origins.some((word) => (word.copied ?? 1) > 0.5 && within(word.source)));
-    return { node, within };
-  });
-  const box = element("div", "text source", ...pieces.map((piece) => piece.node));
+  const nodes = cuts.slice(1).map((end, index) => element("span", "", text.slice(cuts[index], end)));
+  const indexOf = new Map(cuts.map((cut, index) => [cut, index]));
+  const nodesIn = ([start, end]) => nodes.slice(indexOf.get(start), indexOf.get(end));
+  const mark = (name, marked) => marked.flatMap(nodesIn).forEach((node) => node.classList.add(name));
+
+  mark("unread", [[result.read, text.length]]);
+  mark("cited", spans);
+  mark("used", origins.filter((word) => word.copied > 0.5).map((word) => word.source));
+  for (const { span, number } of cited) {
+    const data = nodesIn(span).at(-1)?.dataset ?? {};
+    data.numbers = data.numbers ? `${data.numbers},${number}` : number;
+  }
+  const box = element("div", "text source");
+  nodes.forEach((node) => box.append(node));
   box.tabIndex = 0; // so that keys can scroll it
-  return { box, pieces };
+  return { box, text, nodesIn };
 }
 
-function summaryView(result, point) {
-  const summary = slicer(result.summary);
-  const box = element("div", "text summary");
-  const words = [];
+// Tab goes from sentence to sentence, and the arrow keys from word to word.
+function summaryView(result) {
+  const text = slicer(result.summary);
+  const summary = element("div", "text summary");
+  const targets = new Map();
+  const words = result.words.filter((word) => /[\p{L}\p{N}]/u.test(word.text));
   let end = 0;
-  for (const word of result.words) {
-    const node = element("span", "word", summary.slice(...word.span));
-    box.append(summary.slice(end, word.span[0]), node);
-    end = word.span[1];
-    const doubted = result.evidence.some((e) => !e.supported && e.span[0] <= word.span[0] && word.span[1] <= e.span[1]);
-    node.classList.toggle("unsupported", doubted);
-    node.style.setProperty("--copied", word.copied ?? 0);
-    node.tabIndex = 0;
-    for (const type of ["pointerenter", "focus"]) node.addEventListener(type, () => point(word, node));
-    node.addEventListener("blur", () => point(null));
-    node.addEventListener("pointerleave", () => {
-      const focused = words.find((other) => other.node === document.activeElement);
-      point(focused?.word, focused?.node);
-    });
-    words.push({ word, node });
-  }
-  box.addEventListener("keydown", (event) => {
-    const right = getComputedStyle(box).direction === "rtl" ? -1 : 1;
-    const step = { ArrowRight: right, ArrowLeft: -right }[event.key];
-    if (step) words[words.findIndex(({ node }) => node === event.target) + step]?.node.focus();
+  const upTo = (offset) => text.slice(end, (end = Math.max(end, offset)));
+  result.evidence.forEach((evidence, index) => {
+    const sentence = element("span", evidence.supported ? "sentence" : "sentence unsupported");
+    summary.append(upTo(evidence.span[0]), sentence);
+    sentence.tabIndex = 0;
+    sentence.dataset.numbers = index + 1;
+    targets.set(sentence, { number: index + 1, evidence });
+    for (const word of words.filter((each) => contains(evidence.span, each.span))) {
+      sentence.append(upTo(word.span[0]));
+      const node = sentence.appendChild(element("span", "word", upTo(word.span[1])));
+      if (word.copied) node.style.setProperty("--copied", word.copied);
+      node.tabIndex = -1;
+      targets.set(node, { number: index + 1, evidence, word });
+    }
+    sentence.append(upTo(evidence.span[1]));
   });
-  if (!result.summary) box.append(element("span", "quiet", "The summary is empty."));
-  return box;
+  summary.append(upTo(text.length));
+  if (!result.summary) summary.append(element("span", "quiet", "The summary is empty."));
+  return { summary, targets };
 }
 
 function copyButton(box, text) {
-  const button = element("button", "copy", "Copy");
-  button.type = "button";
-  button.disabled = !text;
-  button.setAttribute("aria-live", "polite");
-  button.addEventListener("click", async () => {
+  const copy = button("Copy", async () => {
     try {
       await navigator.clipboard.writeText(text);
-      button.textContent = "Copied";
+      copy.textContent = "Copied";
     } catch {
       // Browsers keep the clipboard from pages that another machine serves over plain HTTP.
       getSelection().selectAllChildren(box);
-      button.textContent = "Selected: now copy it";
+      copy.textContent = "Selected: now copy it";
     }
-    setTimeout(() => (button.textContent = "Copy"), 2000);
+    setTimeout(() => (copy.textContent = "Copy"), 2000);
   });
-  return button;
+  copy.disabled = !text;
+  copy.setAttribute("aria-live", "polite");
+  return copy;
 }
 
-function resultView(text, result, label = "") {
-  const { box, pieces } = sourceView(text, result);
-  const traced = result.words.some((word) => word.copied !== null);
-  const hint = result.summary ? "Point at a word, tap it or tab to it to see where it came from." : "";
-  const note = element("p", "note quiet", hint);
-  note.setAttribute("aria-live", "polite");
+function cautionsOf(result) {
+  const cautions = [...(result.cut ? ["the length limit cut the summary short"] : []), ...result.warnings];
+  result.evidence.forEach(({ supported }, index) => {
+    if (!supported) cautions.push(`the source does not seem to support sentence ${index + 1}, so check it`);
+  });
+  if (result.missing?.length) cautions.push(`the source lacks ${result.missing.join(", ")}`);
+  return cautions;
+}
 
-  function point(word, node) {
-    for (const other of summary.querySelectorAll(".lit")) other.classList.remove("lit");
-    node?.classList.add("lit");
-    const lit = pieces.filter((piece) => word?.source && piece.within(word.source));
-    for (const piece of pieces) piece.node.classList.toggle("lit", lit.includes(piece));
-    if (!word) note.textContent = hint;
-    else if (word.copied === null) note.textContent = `“${word.text}” is ${word.source ? "lit in" : "not in"} the source.`;
-    else if (!word.source) note.textContent = `“${word.text}” was generated, not copied.`;
-    else note.textContent = `“${word.text}” was ${Math.round(100 * word.copied)}% copied.`;
-    // Only the box scrolls: if the page did, the word would slip from under the pointer.
-    const top = lit[0]?.node.offsetTop;
-    if (top < box.scrollTop || top > box.scrollTop + box.clientHeight - 40) {
-      box.scrollTop = top - box.clientHeight / 2;
-    }
-  }
-
+function resultView(text, given, name) {
   function pane(title, aside, content, ...below) {
     content.dir = "auto";
     content.setAttribute("role", "group");
-    content.setAttribute("aria-label", title + label);
-    const head = element("div", "head", element("h2", "", title + label), aside);
-    return element("section", "pane", head, content, ...below);
+    content.setAttribute("aria-label", `${title} of ${name}`);
+    return element("div", "pane", element("div", "head", element("h3", "", title), aside), content, ...below);
   }
 
-  const summary = summaryView(result, point);
+  const result = withMainSources(given);
+  const source = sourceView(text, result);
+  const { summary, targets } = summaryView(result);
+  const note = element("p", "hint quiet", result.summary ? HINT : "");
+  note.setAttribute("aria-live", "polite");
+  followPointing({ summary, targets, source, note });
+
   const legend = element("p", "legend quiet", "generated", element("span", "scale"), "copied");
-  legend.hidden = !traced;
-  let about = result.sentences.length ? `${counted(result.sentences.length, "sentence")} chosen` : "";
-  if (result.truncated) about = `Only the first ${counted(result.read, "character")} were read`;
-  const cautions = [...(result.cut ? ["the length limit cut the summary short"] : []), ...result.warnings];
-  for (const { span } of result.evidence.filter((sentence) => !sentence.supported)) {
-    cautions.push(`the source does not seem to support “${slicer(result.summary).slice(...span)}”, so check it`);
-  }
-  if (result.missing?.length) cautions.push(`the source lacks ${result.missing.join(", ")}`);
-  const warnings = cautions.map((caution) => element("p", "note warning", `Note: ${caution}.`));
+  legend.hidden = result.words.every((word) => word.copied === null);
+  const cautions = cautionsOf(result).map((caution) => element("p", "note warning", `Note: ${caution}.`));
+  const about = result.truncated
+    ? element("span", "warning", `Only the first ${counted(result.read, "character")} were read`)
+    : element("span", "quiet", result.summary ? "Numbers mark each sentence’s evidence" : "");
   return element(
-    "article",
+    "div",
     "result",
-    pane("Summary", copyButton(summary, result.summary), summary, ...warnings, note, legend),
-    pane("Source", element("span", result.truncated ? "warning" : "quiet", about), box),
+    pane("Summary", copyButton(summary, result.summary), summary, ...cautions, legend, note),
+    pane("Source", about, source.box),
   );
 }
