@@ -1,9 +1,12 @@
-"""The hypotheses of a search, live and finished."""
+"""The hypotheses of a search, live and finished.
+
+They are kept on the host, where the rules about text need them. So a step fetches its few best
+extensions from the device, and nothing more when a hypothesis ends.
+"""
 
 from dataclasses import dataclass, replace
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from ..options import SearchOptions
 from ..text.codec import EOS
@@ -38,25 +41,29 @@ class Hypothesis:
 class Beams:
     """K hypotheses of T tokens for each of B documents."""
 
-    totals: Tensor  # [B, K], summed log-probabilities
-    tokens: Tensor  # [B, K, T]
-    scores: Tensor  # [B, K, T], each token's log-probability
-    rows: Tensor  # [B, K, T], in the search's `Trail`
+    totals: np.ndarray  # [B, K], summed log-probabilities
+    tokens: np.ndarray  # [B, K, T]
+    scores: np.ndarray  # [B, K, T], each token's log-probability
+    rows: np.ndarray  # [B, K, T], in the search's `Trail`
 
     @classmethod
-    def empty(cls, documents: int, device: torch.device) -> "Beams":
-        none = torch.zeros(documents, 1, 0, device=device)
-        return cls(none.new_zeros(documents, 1), none.long(), none, none.long())
+    def empty(cls, documents: int) -> "Beams":
+        scores, ids = (np.zeros((documents, 1, 0), kind) for kind in (np.float32, np.int64))
+        return cls(np.zeros((documents, 1), np.float32), ids, scores, ids)
 
-    def pick(self, documents: Tensor, beams: Tensor) -> "Beams":
+    @property
+    def length(self) -> int:
+        return self.tokens.shape[2]
+
+    def pick(self, documents: np.ndarray, beams: np.ndarray) -> "Beams":
         """Keep `documents` [b], and of each its `beams` [b, k]."""
         index = documents[:, None], beams
         return Beams(*(x[index] for x in vars(self).values()))
 
-    def extend(self, totals: Tensor, *added: Tensor) -> "Beams":
+    def extend(self, totals: np.ndarray, *added: np.ndarray) -> "Beams":
         """Add tokens, their scores and their rows, each [B, K]."""
         pairs = zip((self.tokens, self.scores, self.rows), added, strict=True)
-        return Beams(totals, *(torch.cat([old, new[..., None]], dim=2) for old, new in pairs))
+        return Beams(totals, *(np.concatenate([old, new[..., None]], 2) for old, new in pairs))
 
     def hypothesis(self, document: int, beam: int) -> Hypothesis:
         """Its score is still the plain total."""
@@ -72,6 +79,7 @@ class Finished:
         self._leading = 0 if options.stopping == "fairseq" else leading
         self.hypotheses: list[Hypothesis] = []
         self.met_dead_end = False  # before the limit, faithful mode allowed no token
+        self.is_closed = False  # its search has ended, though its row may stay in the batch
 
     def _divisor(self, length: int) -> float:
         return max(1, length + self._leading) ** self.options.length_penalty
@@ -83,6 +91,10 @@ class Finished:
             score = hypothesis.score / self._divisor(len(hypothesis.tokens))
             found = [*self.hypotheses, replace(hypothesis, score=score)]
             self.hypotheses = sorted(found, key=lambda kept: -kept.score)[:beam]
+
+    def is_at_limit(self, length: int) -> bool:
+        """Whether a beam that has written `length` tokens must end."""
+        return length >= self.limit and not self.is_closed
 
     def is_done(self, length: int, best_live_total: float) -> bool:
         """Besides the rule that the options name, it stops once no live beam can still win."""

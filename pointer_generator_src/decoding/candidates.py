@@ -4,23 +4,39 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from ..networks.strategy import fetch, is_padded, upload
 from ..text.codec import EOS, PAD
 from ..text.faithful import Guard, Place
 from .lengths import LengthRule
 
+_WIDENING = 8  # each further look for allowed extensions takes so many times more
 _ENOUGH = 500  # past so many extensions, a narrower beam is better than looking on
 
 
 class Extensions(NamedTuple):
     """Beams with a token added, best first. Each is [B, N]."""
 
-    parents: Tensor
-    tokens: Tensor
-    scores: Tensor  # the token's log-probability
-    totals: Tensor  # the beam's total with it, less any penalty
+    parents: np.ndarray
+    tokens: np.ndarray
+    scores: np.ndarray  # the token's log-probability
+    totals: np.ndarray  # the beam's total with it, less any penalty
+    favourites: np.ndarray  # [B, K] or [B, 0]; see `Choices`
+
+
+class Choices(NamedTuple):
+    """What a step offers to K beams of each of B documents."""
+
+    mixed: Tensor  # [B, K, V + M], the probabilities that the options allow
+    totals: np.ndarray  # [B, K]
+    # At a length limit, which allows only the end, [B, K] has each beam's best token. Else [B, 0].
+    favourites: Tensor
+
+    def select(self, rows: list[int]) -> "Choices":
+        return Choices(self.mixed[rows], self.totals[rows], self.favourites[rows])
 
 
 Row = tuple[int, int, float, float]  # one of the extensions
@@ -42,19 +58,24 @@ def top_values(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return values, places.gather(-1, order)
 
 
-def best_extensions(totals: Tensor, mixed: Tensor, count: int, diversity: float) -> Extensions:
-    """For beams with `totals` [B, K] and next-token probabilities `mixed` [B, K, V + M].
-
-    A beam's child of rank r, from 0, loses r x `diversity` (Li, Monroe and Jurafsky 2016).
-    """
-    best, tokens = top_values(mixed, count)  # for each beam
+def best_extensions(choices: Choices, count: int, diversity: float) -> Extensions:
+    """A beam's child of rank r, from 0, loses r x `diversity` (Li, Monroe and Jurafsky 2016)."""
+    best, tokens = top_values(choices.mixed, count)  # for each beam
     scores = best.clamp_(min=0).log_()
-    extended = scores + totals[..., None]
+    extended = scores + upload(choices.totals, scores.device)[..., None]
     if diversity:
         extended -= diversity * torch.arange(scores.size(2), device=scores.device)
     extended, order = extended.flatten(1).topk(min(count, extended[0].numel()))
     tokens, chosen = (x.flatten(1).gather(1, order) for x in (tokens, scores))
-    return Extensions(order // scores.size(2), tokens, chosen, extended)
+    found = fetch(order // scores.size(2), tokens, chosen, extended, choices.favourites)
+    return _as_extensions(*found)
+
+
+def _as_extensions(parents: np.ndarray, tokens: np.ndarray, *rest: np.ndarray) -> Extensions:
+    scores, totals, favourites = rest
+    return Extensions(
+        parents.astype(int), tokens.astype(int), scores, totals, favourites.astype(int)
+    )
 
 
 class Checks(NamedTuple):
@@ -78,6 +99,10 @@ class GuardedBeams:
         self.refused: dict[
             int, int
         ] = {}  # beams that have reached their length, and the next token
+
+    def close(self) -> None:
+        """From now on it takes nothing."""
+        self.places = []
 
     def take(self, ranked: list[Row], more: bool) -> list[Row] | None:
         """The allowed extensions, or None if it needs `more` to see."""
@@ -111,16 +136,19 @@ class GuardedBeams:
 
 
 def guarded_extensions(
-    totals: Tensor, mixed: Tensor, guarded: Sequence[GuardedBeams], diversity: float
+    choices: Choices, guarded: Sequence[GuardedBeams], diversity: float
 ) -> Extensions:
     """Like `best_extensions` with a count of 2K, among those that each document allows."""
     taken: list[list[Row] | None] = [None] * len(guarded)
-    rows, count, size = list(range(len(guarded))), 2 * guarded[0].beam, mixed[0].numel()
-    while rows:
-        part = (totals, mixed) if len(rows) == len(guarded) else (totals[rows], mixed[rows])
-        ranked = (found.tolist() for found in best_extensions(*part, count, diversity))
-        for row, *columns in zip(rows, *ranked, strict=True):
+    rows, size = list(range(len(guarded))), choices.mixed[0].numel()
+    # Where each look costs a wait, the first is wide enough to make a second rare.
+    count = 2 * guarded[0].beam * (_WIDENING if is_padded(choices.mixed.device) else 1)
+    first = ranked = best_extensions(choices, count, diversity)
+    while True:
+        for row, *columns in zip(rows, *(x.tolist() for x in ranked[:4]), strict=True):
             taken[row] = guarded[row].take(list(zip(*columns, strict=True)), more=count < size)
-        rows, count = [row for row in rows if taken[row] is None], count * 8
-    parents, tokens, scores, extended = torch.tensor(taken, device=mixed.device).unbind(2)
-    return Extensions(parents.long(), tokens.long(), scores, extended)
+        rows, count = [row for row in rows if taken[row] is None], count * _WIDENING
+        if not rows:
+            table = np.array(taken, np.float32).transpose(2, 0, 1)  # [4, B, 2K]
+            return _as_extensions(*table, first.favourites)
+        ranked = best_extensions(choices.select(rows), count, diversity)

@@ -3,52 +3,67 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ..networks.base import Network, PointerDecoder
+from ..networks.strategy import is_padded, upload
 from ..options import SearchOptions
 from ..pointer.mixture import PointerOutput, search_probabilities
 from ..pointer.repetition import block_repeats_
 from ..text.codec import EOS, PAD, UNK
 from ..text.errors import InputError
 from .beams import Beams, Finished, Hypothesis
-from .candidates import Checks, Extensions, GuardedBeams, best_extensions, guarded_extensions
+from .candidates import (
+    Checks,
+    Choices,
+    Extensions,
+    GuardedBeams,
+    best_extensions,
+    guarded_extensions,
+)
 from .drafting import Drafter
 from .trail import Trail
 
 _CACHED_SCORES = 2**20  # a CPU mixes this many probabilities at a time
 _RESCUE_BEAM = 4
+_MOST_HALVINGS = 3  # of a padded batch, each of which copies the keys and values that are left
 
 
 class SearchStoppedError(Exception):
     """Nobody wants the result any more."""
 
 
-def constrain_(
-    mixed: Tensor, written: Tensor, leading: Sequence[int], pending: list[Finished]
-) -> None:
-    """Apply the options to probabilities [B, K, V + M], for beams that have `written` [B, K, T].
+def constrain_(mixed: Tensor, history: np.ndarray, length: int, pending: list[Finished]) -> None:
+    """Apply the options to probabilities [B, K, V + M], after `length` tokens.
 
     Anything below zero counts as zero. Logarithms are taken later, of the best few alone.
     """
-    length, options = written.size(2), pending[0].options
-    at_limit = [row for row, result in enumerate(pending) if length >= result.limit]
-    too_short = [row for row, result in enumerate(pending) if length < result.shortest]
-    ending = mixed[at_limit, :, EOS] if at_limit else None
-    mixed[..., PAD] = 0
-    mixed[..., UNK] *= math.exp(-options.unk_penalty)
-    if too_short:
-        mixed[slice(None) if len(too_short) == len(pending) else too_short, :, EOS] = 0
-    history = written.flatten(0, 1)
-    if leading:  # they count towards a repeated n-gram too
-        history = torch.cat([history.new_tensor(leading).expand(len(history), -1), history], dim=1)
-    block_repeats_(mixed.flatten(0, 1), history, options.no_repeat_ngram_size)
+    options, ends = pending[0].options, mixed[..., EOS]
+    at_limit = [result.is_at_limit(length) for result in pending]
+    too_short = [length < result.shortest for result in pending]
+    ending = ends.clone() if any(at_limit) else None
+    mixed[..., PAD].zero_()
+    mixed[..., UNK].mul_(math.exp(-options.unk_penalty))
+    if any(too_short):
+        ends.masked_fill_(upload(too_short, mixed.device)[:, None], 0)
+    if options.no_repeat_ngram_size:
+        written = upload(history, mixed.device).flatten(0, 1)
+        block_repeats_(mixed.flatten(0, 1), written, options.no_repeat_ngram_size)
     if ending is not None:
-        mixed[at_limit] = 0
-        mixed[at_limit, :, EOS] = ending
+        must_end = upload(at_limit, mixed.device)[:, None]
+        mixed.masked_fill_(must_end[..., None], 0)
+        ends.copy_(torch.where(must_end, ending, ends))
+
+
+def _history(live: Beams, leading: Sequence[int], most: int) -> np.ndarray:
+    """What counts towards a repeated n-gram, [B, K, any]: padded on the left to `most` tokens."""
+    before = [PAD] * (most - live.length) + list(leading)
+    history = np.empty((*live.totals.shape, len(before) + live.length), np.int64)
+    history[..., : len(before)], history[..., len(before) :] = before, live.tokens
+    return history
 
 
 def propose(
@@ -59,57 +74,61 @@ def propose(
     guarded: list[GuardedBeams],
 ) -> Extensions:
     """2K extensions for each document: up to K end here, so K are always left to go on."""
-    options = pending[0].options
-    count = max(1, _CACHED_SCORES // (decoder.size * live.totals.size(1)))
-    count = count if live.totals.is_cpu else len(pending)
+    options, length = pending[0].options, live.length
+    if is_padded(output.source.device):
+        count, most = len(pending), max(result.limit for result in pending)
+    else:
+        count, most = max(1, _CACHED_SCORES // (decoder.size * live.totals.shape[1])), 0
+    history = _history(live, decoder.leading_tokens, most)
+    any_at_limit = any(result.is_at_limit(length) for result in pending)
     parts = []
     for start in range(0, len(pending), count):
         rows = slice(start, start + count)
         mixed = search_probabilities(output.select(rows), decoder.size)
-        constrain_(mixed, live.tokens[rows], decoder.leading_tokens, pending[rows])
-        totals = live.totals[rows]
+        favourites = mixed[..., EOS:].max(-1).indices + EOS if any_at_limit else mixed[:, :0, 0]
+        constrain_(mixed, history[rows], length, pending[rows])
+        choices = Choices(mixed, live.totals[rows], favourites)
         if guarded:
-            parts.append(guarded_extensions(totals, mixed, guarded[rows], options.diversity))
+            parts.append(guarded_extensions(choices, guarded[rows], options.diversity))
         else:
-            parts.append(best_extensions(totals, mixed, 2 * options.beam, options.diversity))
-    return Extensions(*map(torch.cat, zip(*parts, strict=True))) if parts[1:] else parts[0]
+            parts.append(best_extensions(choices, 2 * options.beam, options.diversity))
+    return Extensions(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
-def extend(live: Beams, rows: Tensor, extensions: Extensions) -> Beams:
-    parents, tokens, scores, totals = extensions
-    everyone = torch.arange(len(parents), device=parents.device)
-    return live.pick(everyone, parents).extend(totals, tokens, scores, rows.gather(1, parents))
-
-
-def _favourites(output: PointerOutput, size: int, row: int) -> list[int]:
-    """For each beam of one document, the token that the model itself likes best."""
-    mixed = search_probabilities(output.select(slice(row, row + 1)), size)[0]
-    return (mixed[:, EOS:].max(-1).indices + EOS).tolist()
+def extend(live: Beams, rows: np.ndarray, extensions: Extensions) -> Beams:
+    parents, tokens, scores, totals, _ = extensions
+    everyone = np.arange(len(parents))
+    return live.pick(everyone, parents).extend(
+        totals, tokens, scores, rows[everyone[:, None], parents]
+    )
 
 
 def collect(
-    output: PointerOutput,
-    size: int,
-    extensions: Extensions,
-    candidates: Beams,
-    pending: list[Finished],
-    guarded: list[GuardedBeams],
+    extensions: Extensions, candidates: Beams, pending: list[Finished], guarded: list[GuardedBeams]
 ) -> None:
     """Hand each document those of its K best `candidates` that end here."""
-    ends = (extensions.tokens == EOS) & candidates.totals.isfinite()
-    found = ends[:, : pending[0].options.beam].nonzero().tolist()
-    for row, ranks in groupby(found, key=lambda pair: pair[0]):
-        parents, tokens = extensions.parents[row].tolist(), extensions.tokens[row].tolist()
-        at_limit = candidates.tokens.size(2) > pending[row].limit
-        favourites = _favourites(output, size, row) if at_limit else []
-        for _, rank in ranks:
-            # Before the limit, a beam's favourite is its first extension.
-            parent = parents[rank]
-            following = favourites[parent] if at_limit else tokens[parents.index(parent)]
-            refused = guarded[row].refused if guarded else {}
-            following, stopped = refused.get(parent, following), at_limit or parent in refused
-            hypothesis = candidates.hypothesis(row, rank)
-            pending[row].add(replace(hypothesis, following=following, stopped=stopped))
+    ends = (extensions.tokens == EOS) & np.isfinite(candidates.totals)
+    for row, rank in np.argwhere(ends[:, : pending[0].options.beam]).tolist():
+        if pending[row].is_closed:
+            continue
+        parents, at_limit = extensions.parents[row].tolist(), candidates.length > pending[row].limit
+        parent = parents[rank]
+        if at_limit:
+            following = int(extensions.favourites[row, parent])
+        else:  # a beam's favourite is its first extension
+            following = int(extensions.tokens[row, parents.index(parent)])
+        refused = guarded[row].refused if guarded else {}
+        following, stopped = refused.get(parent, following), at_limit or parent in refused
+        hypothesis = candidates.hypothesis(row, rank)
+        pending[row].add(replace(hypothesis, following=following, stopped=stopped))
+
+
+def _with_idle_rows(pending: list[Finished], at_first: int) -> list[int]:
+    """The rows of a padded batch that stay. Finished ones do too, until it can be halved."""
+    busy, size = sum(not result.is_closed for result in pending), len(pending)
+    while size > math.ceil(at_first / 2**_MOST_HALVINGS) and busy <= math.ceil(size / 2):
+        size = math.ceil(size / 2)
+    return sorted(sorted(range(len(pending)), key=lambda row: pending[row].is_closed)[:size])
 
 
 def _without_unsure(stuck: Hypothesis, unsure: int) -> Hypothesis:
@@ -162,12 +181,13 @@ def _search(
         results.append(Finished(shortest, limit, options, len(decoder.leading_tokens)))
     encoded = model.encoder(source)
     state = decoder.start(encoded)
-    live, pending = Beams.empty(len(source), device), results
+    live, pending = Beams.empty(len(source)), results
     guarded = [GuardedBeams(own, options.beam) for own in checks]
     trail = Trail(encoded["source"], decoder.evidence_keys(state), model.source_lead)
     del encoded
     last = torch.full((len(source), 1), EOS, device=device)  # fairseq starts with the end token
-    can_draft, drafter = options.beam == 1 and decoder.can_rewind, None
+    padded, drafter = is_padded(device), None
+    can_draft = options.beam == 1 and decoder.can_rewind and not padded
     while True:
         if should_stop():
             raise SearchStoppedError
@@ -177,16 +197,20 @@ def _search(
         extensions = propose(output, decoder, live, pending, guarded)
         for row, beams in enumerate(guarded):
             if beams.stuck_at and not pending[row].hypotheses:  # within a name
-                pending[row].met_dead_end = live.tokens.size(2) < pending[row].limit
+                pending[row].met_dead_end = live.length < pending[row].limit
                 pending[row].add(_without_unsure(live.hypothesis(row, 0), beams.stuck_at.unsure))
         candidates = extend(live, trail.add(output), extensions)
-        collect(output, decoder.size, extensions, candidates, pending, guarded)
+        collect(extensions, candidates, pending, guarded)
         del output  # so that the next logits can take its memory
 
         ends = extensions.tokens == EOS
-        candidates.totals.masked_fill_(ends, -math.inf)
-        length, best = candidates.tokens.size(2), candidates.totals.amax(1).tolist()
-        rows = [row for row, result in enumerate(pending) if not result.is_done(length, best[row])]
+        candidates.totals[ends] = -math.inf
+        for row, best in enumerate(candidates.totals.max(1).tolist()):
+            if not pending[row].is_closed and pending[row].is_done(candidates.length, best):
+                pending[row].is_closed = True
+                if guarded:
+                    guarded[row].close()
+        rows = [row for row, result in enumerate(pending) if not result.is_closed]
         if not rows:
             if not all(result.hypotheses for result in results):
                 raise InputError(
@@ -194,10 +218,10 @@ def _search(
                     "raise no-repeat-ngram-size"
                 )
             return results, trail
-        kept = torch.tensor(rows, device=device)
+        rows = _with_idle_rows(pending, len(results)) if padded else rows
+        kept = np.array(rows)
         guarded = [guarded[row] for row in rows] if guarded else []
-        chosen = ends[kept].byte().argsort(dim=1, stable=True)[:, : options.beam]
-        parents = extensions.parents[kept[:, None], chosen]
-        state.reorder((kept[:, None] * live.totals.size(1) + parents).flatten())
+        chosen = ends[kept].argsort(1, kind="stable")[:, : options.beam]
+        state.follow(rows, upload(extensions.parents[kept[:, None], chosen], device))
         live, pending = candidates.pick(kept, chosen), [pending[row] for row in rows]
-        last = live.tokens[..., -1].reshape(-1, 1)
+        last = upload(live.tokens[..., -1].reshape(-1, 1), device)

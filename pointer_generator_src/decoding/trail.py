@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -26,13 +27,13 @@ class Trail:
         self._steps: list[list[Tensor]] = []
         self._rows = 0
 
-    def add(self, output: PointerOutput) -> Tensor:
+    def add(self, output: PointerOutput) -> np.ndarray:
         """Returns the row of each of the step's beams, [B, K]."""
         kept = [output.attention, output.gate, output.queries]
         self._steps.append([x.flatten(0, 1) for x in kept if x is not None])
         first, shape = self._rows, output.gate.shape[:2]
         self._rows += shape.numel()
-        return torch.arange(first, self._rows, device=output.gate.device).view(shape)
+        return np.arange(first, self._rows).reshape(shape)
 
     @cached_property
     def _joined(self) -> list[Tensor]:

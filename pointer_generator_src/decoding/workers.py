@@ -12,8 +12,10 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from ..networks import Network
+from ..networks.strategy import is_out_of_memory
 from ..options import SearchOptions
 from ..text.codec import PAD
+from ..text.errors import InputError
 from .beams import Hypothesis
 from .candidates import Checks
 from .search import SearchStoppedError, search
@@ -85,15 +87,30 @@ def search_all(
     def is_unwanted() -> bool:
         return abandoned.is_set() or should_stop()
 
-    def run(batch: list[int]) -> list[Any]:
-        if is_unwanted():
-            raise SearchStoppedError
-        model = idle.get()
+    def search_batch(model: Network, batch: list[int]) -> list[Any]:
+        """If memory runs out, in two halves."""
         try:
             ids = pad_sequence([torch.tensor(sources[index]) for index in batch], True, PAD)
             ids = ids.to(model.decoder.embed_tokens.weight.device)
             own = [checks[index] for index in batch if checks]
             return list(map(finish, batch, search(model, ids, options, own, is_unwanted)))
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+        # Only here has the error let go of the failed search's tensors.
+        if len(batch) == 1:
+            raise InputError(
+                "memory ran out for a single document; lower the beam, or use another device"
+            )
+        half = len(batch) // 2
+        return search_batch(model, batch[:half]) + search_batch(model, batch[half:])
+
+    def run(batch: list[int]) -> list[Any]:
+        if is_unwanted():
+            raise SearchStoppedError
+        model = idle.get()
+        try:
+            return search_batch(model, batch)
         finally:
             idle.put(model)
 

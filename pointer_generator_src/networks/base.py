@@ -3,9 +3,11 @@
 Rows are beams: R = B documents x K beams, with each document's beams side by side.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
 from ..pointer.embedding import Embedding
@@ -13,8 +15,8 @@ from ..pointer.mixture import PointerOutput
 from ..text.codec import PAD, UNK
 from ..text.declaring import check_options, from_flags, option
 
-# An encoder's result. `source` [B, S] is padded on the right. `states` [N, D] has the N tokens
-# that are not padding, document after document. A family may add more.
+# An encoder's result. `source` [B, S] is padded on the right. `states` is either [N, D], the N
+# tokens that are not padding, document after document, or else [B, S, D]. A family may add more.
 Encoded = dict[str, Tensor]
 
 
@@ -48,9 +50,22 @@ class Settings:
         return asdict(self)
 
 
-class DecoderState(Protocol):
+class DecoderState(ABC):
+    @property
+    @abstractmethod
+    def beams(self) -> int:
+        """Of each document."""
+
+    @abstractmethod
+    def follow(self, documents: list[int], parents: Tensor) -> None:
+        """Keep `documents`, whose beams continue their `parents` [b, k]. It waits for no result."""
+
     def reorder(self, order: Tensor) -> None:
         """Make row r continue what was row `order[r]`. Beams may multiply or drop out."""
+        documents = order // self.beams
+        distinct, counts = documents.unique_consecutive(return_counts=True)
+        kept = (distinct if bool((counts == counts[0]).all()) else documents).tolist()
+        self.follow(kept, (order % self.beams).view(len(kept), -1))
 
 
 class PointerDecoder(nn.Module):
@@ -96,12 +111,9 @@ def build_embedding(words: int, width: int) -> Embedding:
     return Embedding(words, width, PAD, UNK)
 
 
-def group_rows(documents: Tensor) -> tuple[Tensor, int]:
-    """From each row's document, the documents in order and the number of beams that each has."""
-    distinct, counts = documents.unique_consecutive(return_counts=True)
-    if bool((counts == counts[0]).all()):
-        return distinct, int(counts[0])
-    return documents, 1
+def pick_beams(x: Tensor, parents: Tensor) -> Tensor:
+    """From `x` [B, K, ...], each document's beams `parents` [B, k]."""
+    return x[torch.arange(len(x), device=x.device)[:, None], parents]
 
 
 def pad_right(source: Tensor) -> Tensor:

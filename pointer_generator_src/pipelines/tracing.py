@@ -69,7 +69,7 @@ def read_along(
             state.reorder(torch.zeros(len(batch), dtype=torch.long, device=device))
             rows = trail.add(model.decoder.step(pad_sequence(fed, True, PAD).to(device), state))
             for span, row, steps in zip(
-                batch, tokens, rows.view(len(batch), -1).tolist(), strict=True
+                batch, tokens, rows.reshape(len(batch), -1).tolist(), strict=True
             ):
                 written = token_ends(codec.tokenizer, summary[slice(*span)], row, span[0])
                 wide, narrow = (x.cpu().numpy() for x in trail.attention(0, steps[: len(row)]))

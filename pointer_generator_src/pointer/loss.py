@@ -73,7 +73,7 @@ def loss_terms(output: PointerOutput, target: Tensor, never: Sequence[int]) -> L
     ids = torch.cat(
         [source[:, None].expand_as(attention), target[..., None]], dim=2
     )  # [B, T, S + 1]
-    excluded = source.new_tensor(never)
+    excluded = torch.cat([source.new_full((1,), index) for index in never])  # no copy from the host
     looked_up = torch.cat([ids.clamp(max=words - 1), excluded.expand(*target.shape, -1)], dim=2)
     found, summed, best_generated, best_word = _LookUp.apply(output.logits, looked_up)
     found, outside = found.split([ids.size(2), len(never)], dim=2)

@@ -40,7 +40,7 @@ class PointerOutput:
 def force_gate(gate: Tensor, forced: float | None) -> Tensor:
     """The gate's logit, or that of --force-generation if it is given."""
     # The layer stays in the graph, because DistributedDataParallel rejects unused parameters.
-    return gate if forced is None else gate * 0 + gate.new_tensor(forced).logit()
+    return gate if forced is None else gate * 0 + gate.new_full((), forced).logit()
 
 
 def probabilities(output: PointerOutput, size: int) -> Tensor:

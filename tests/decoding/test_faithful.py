@@ -6,7 +6,12 @@ import pytest
 import torch
 
 from pointer_generator_src import Summarizer
-from pointer_generator_src.decoding.candidates import Checks, GuardedBeams, guarded_extensions
+from pointer_generator_src.decoding.candidates import (
+    Checks,
+    Choices,
+    GuardedBeams,
+    guarded_extensions,
+)
 from pointer_generator_src.decoding.search import search
 from pointer_generator_src.options import SearchOptions
 from pointer_generator_src.pipelines.sections import BySections
@@ -90,7 +95,8 @@ def test_lazy_checks_choose_what_a_full_mask_would(codec, seed):
         scores[..., [PAD, EOS]] = -math.inf
         mask = [[guard.advance(place, i) is None for i in range(size)] for place in beams.places]
         masked = (scores + totals[..., None]).masked_fill(torch.tensor(mask), -math.inf)
-        parents, tokens, *_ = guarded_extensions(totals, scores.exp(), [beams], 0)
+        choices = Choices(scores.exp(), totals.numpy(), totals[:, :0])
+        parents, tokens, *_ = guarded_extensions(choices, [beams], 0)
         kept = len(beams.places)
         totals = masked[0, parents[:, :kept], tokens[:, :kept]]
         assert totals[0].tolist() == [t for t in masked.flatten().topk(3).values if t > -math.inf]

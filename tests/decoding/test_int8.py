@@ -83,7 +83,10 @@ def test_auto_smooths_a_model_that_states_outliers():
 @torch.no_grad()
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=4), st.integers(1, 12), st.booleans())
 def test_attention_over_halves_is_plain_attention(lengths, count, drops_first):
-    block = SourceBlock.unpack(torch.randn(sum(lengths), 2, 3, 8), lengths)
+    block = SourceBlock.of(
+        torch.randn(sum(lengths), 2, 3, 8),
+        torch.arange(max(lengths)) < torch.tensor(lengths)[:, None],
+    )
     kept = list(range(len(lengths)))[drops_first and len(lengths) > 1 :]
     queries = torch.randn(len(kept), 3, count, 8)
     exact, found = (

@@ -26,9 +26,10 @@ EVERY_FAMILY = [
 ]
 
 
-@pytest.fixture(params=[1024, 7], ids=["one block", "many blocks"])
+@pytest.fixture(params=["one block", "many blocks", "padded"])
 def blocks(request, monkeypatch):
-    monkeypatch.setattr(memory, "BLOCK_TOKENS", request.param)
+    monkeypatch.setenv("PGSUM_STRATEGY", "padded" if request.param == "padded" else "packed")
+    monkeypatch.setattr(memory, "BLOCK_TOKENS", 7 if request.param == "many blocks" else 1024)
     monkeypatch.setattr(memory, "_USUAL_WIDTH", 1)
 
 
@@ -232,7 +233,7 @@ def test_cuda_agrees_with_the_cpu(make):
         module.training |= isinstance(module, torch.nn.LSTM)
     found = gradients(model.cuda(), move_to_cuda(batch))
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3, check_device=False)
-    assert tokens_of(search([model], move_to_cuda(batch))) == beams
+    assert tokens_of(search([model.eval()], move_to_cuda(batch))) == beams
 
 
 def test_the_convolution_is_that_of_torch_on_each_document_alone():

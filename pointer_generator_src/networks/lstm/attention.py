@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..strategy import is_padded
+
 _CACHED_ELEMENTS = 2**18
 
 
@@ -20,7 +22,7 @@ def _features(
 ) -> Iterator[tuple[slice, int, Tensor]]:
     """Yields some documents, their longest length s, and sigmoid(2 x ...) as [b, K, s, D]."""
     each = query[0].numel() * keys.size(1)
-    count = max(1, _CACHED_ELEMENTS // each) if keys.is_cpu else len(keys)
+    count = len(keys) if is_padded(keys.device) else max(1, _CACHED_ELEMENTS // each)
     for start in range(0, len(keys), count):
         rows = slice(start, start + count)
         length = max(lengths[rows])

@@ -2,20 +2,25 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ...pointer.embedding import Embedding
 from ...text.codec import PAD
 from ..base import Encoded, pad_right
 from ..dropout import Dropout
+from ..strategy import is_padded
 from .settings import RecurrentSettings
 
 
 def run_to_ends(lstm: nn.LSTM, x: Tensor, lengths: list[int]) -> tuple[Tensor, Tensor, Tensor]:
     """Outputs [B, S, D] and each row's last h and c [B, D], for rows sorted longest first.
 
-    Between two lengths the batch does not change, so each such stretch is one dense call. On a CPU
-    a packed sequence has no fused kernel, and its backward pass takes quadratic time.
+    cuDNN takes all lengths in one call. On a CPU that has no fused kernel, and its backward pass
+    takes quadratic time. So there, each stretch between two lengths is one dense call.
     """
+    if is_padded(x.device):
+        output, (hidden, cell) = lstm(pack_padded_sequence(x, lengths, batch_first=True))
+        return pad_packed_sequence(output, batch_first=True)[0], hidden[0], cell[0]
     ends = sorted(set(lengths))
     sizes = [end - start for start, end in zip([0, *ends], ends, strict=False)]
     hidden = cell = x.new_zeros(1, len(x), lstm.hidden_size)

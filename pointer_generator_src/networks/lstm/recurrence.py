@@ -13,15 +13,16 @@ from torch import Tensor, nn
 from ...pointer.embedding import Embedding
 from ...pointer.mixture import PointerOutput, probabilities
 from ...text.codec import PAD
-from ..base import Encoded, Network, PointerDecoder, build_embedding, group_rows
+from ..base import DecoderState, Encoded, Network, PointerDecoder, build_embedding, pick_beams
 from ..dropout import Dropout
+from ..strategy import is_padded, upload
 from .attention import Reader
 from .encoder import Encoder
 from .settings import RecurrentSettings
 
 
 @dataclass
-class LSTMState:
+class LSTMState(DecoderState):
     # For each document:
     source: Tensor  # [B, S]
     keys: Tensor  # [B, S, ...]
@@ -32,22 +33,26 @@ class LSTMState:
     fed: Tensor  # [B, K, ...], what the last step hands to the next one's input
     coverage: Tensor  # [B, K, S], the sum of earlier attention
 
-    def beams(self) -> tuple[Tensor, ...]:
+    @property
+    def beams(self) -> int:
+        return self.hidden.size(1)
+
+    def of_beams(self) -> tuple[Tensor, ...]:
         return self.hidden, self.cell, self.fed, self.coverage
 
     def remember(self, lstm: nn.LSTMCell, x: Tensor) -> None:
         memory = lstm(x.flatten(0, 1), (self.hidden.flatten(0, 1), self.cell.flatten(0, 1)))
         self.hidden, self.cell = (part.view_as(self.hidden) for part in memory)
 
-    def reorder(self, order: Tensor) -> None:
-        documents, beams = group_rows(order // self.hidden.size(1))
-        self.hidden, self.cell, self.fed, self.coverage = (
-            x.flatten(0, 1)[order].unflatten(0, (len(documents), beams)) for x in self.beams()
-        )
-        if documents.tolist() != list(range(len(self.source))):
+    def follow(self, documents: list[int], parents: Tensor) -> None:
+        own = self.of_beams()
+        if documents != list(range(len(self.source))):
+            index = upload(documents, parents.device)
             self.source, self.keys, self.values = (
-                x.index_select(0, documents) for x in (self.source, self.keys, self.values)
+                x.index_select(0, index) for x in (self.source, self.keys, self.values)
             )
+            own = tuple(x[index] for x in own)
+        self.hidden, self.cell, self.fed, self.coverage = (pick_beams(x, parents) for x in own)
 
 
 class RecurrentDecoder(PointerDecoder):
@@ -89,22 +94,25 @@ class RecurrentDecoder(PointerDecoder):
     def step(self, tokens: Tensor, state: LSTMState) -> PointerOutput:
         tokens = tokens.unflatten(0, (len(state.source), -1))  # [B, K, T]
         padding = (state.source == PAD)[:, None]
-        lengths, read = (~padding[:, 0]).sum(1).tolist(), Reader(state.values)
         # A row keeps its state on padding, which matters only where a token follows.
         waits = ((tokens == PAD) & ((tokens != PAD).cumsum(2) == 0))[..., None]
-        waiting = waits.any(0).any(0)[:, 0].tolist()
+        if is_padded(tokens.device) and tokens.size(2) == 1:  # a search step waits for no result
+            lengths, waiting = [state.source.size(1)] * len(tokens), [True]
+        else:
+            lengths, waiting = (~padding[:, 0]).sum(1).tolist(), waits.any(0).any(0)[:, 0].tolist()
+        read = Reader(state.values)
 
         steps: list[tuple[Tensor, Tensor]] = []
         for index, embedded in enumerate(self.dropout(self.embed_tokens(tokens)).unbind(2)):
             if steps and self.training and self.sampling_rate:
                 embedded = self._sample(embedded, *steps[-1], state.source)
-            before = state.beams()
+            before = state.of_beams()
             with torch.autocast(tokens.device.type, enabled=False):
                 steps.append(self._advance(embedded, state, padding, lengths, read))
             if waiting[index]:
                 state.hidden, state.cell, state.fed, state.coverage = (
                     torch.where(waits[:, :, index], old, new)
-                    for old, new in zip(before, state.beams(), strict=True)
+                    for old, new in zip(before, state.of_beams(), strict=True)
                 )
         features, attention = (torch.stack(x, 2).flatten(1, 2) for x in zip(*steps, strict=True))
         return self._predict(features, attention, state.source)

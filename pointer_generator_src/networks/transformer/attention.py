@@ -5,11 +5,14 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..dropout import draw_mask
 from .halves import MOST_QUERIES, attend_to_halves
 
 _MANY_KEYS = 2**15
+# Not cuDNN, which torch prefers on recent GPUs: it builds a plan for each new shape.
+_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def _attention_weights(queries: Tensor, keys: Tensor, bias: Tensor | None) -> Tensor:
@@ -52,18 +55,26 @@ class _DroppedAttention(torch.autograd.Function):
 
 
 def attend(
-    queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, rate: float
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    bias: Tensor | None,
+    rate: float,
+    is_causal: bool = False,
 ) -> Tensor:
     """`bias` is added to the scores, and `rate` is that of the dropout on the weights."""
+    if is_causal or not queries.is_cpu:
+        with sdpa_kernel(_BACKENDS):
+            return F.scaled_dot_product_attention(queries, keys, values, bias, rate, is_causal)
     if keys.dtype != queries.dtype and bias is not None:  # a source that is stored in fp16
         if queries.size(2) <= MOST_QUERIES and not rate and not torch.is_grad_enabled():
             return attend_to_halves(queries, keys, values, bias)
         keys, values, bias = keys.float(), values.float(), bias.float()
-    if queries.is_cpu and 0 < rate < 1:
+    if 0 < rate < 1:
         # With dropout, torch's CPU attention leaves its fused kernel and keeps three float tensors.
         mask, scale = draw_mask((*queries.shape[:-1], keys.size(-2)), rate)
         return _DroppedAttention.apply(queries, keys, values, bias, mask, scale)
-    if not queries.is_cpu or rate or queries.itemsize != 2:
+    if rate or queries.itemsize != 2:
         return F.scaled_dot_product_attention(queries, keys, values, bias, rate)
     # In bf16, torch's fused CPU kernel has half the speed of plain products, once they are large
     # enough to repay their set-up. Its backward pass is seven times slower.

@@ -6,9 +6,11 @@ Attention must learn from data that neighbours matter most, and a small corpus h
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..linear import Linear
+from .layers import Layout
 
 
 def _windows(x: Tensor, size: int) -> list[Tensor]:
@@ -17,7 +19,7 @@ def _windows(x: Tensor, size: int) -> list[Tensor]:
 
 
 class _Depthwise(torch.autograd.Function):
-    """Each column of `x` [N, D] convolved with its own column of `weight` [window, D].
+    """Each column of `x` [N, ..., D] convolved along N with its column of `weight` [window, D].
 
     On a CPU, torch's own convolution would compile a kernel for each N that it meets.
     """
@@ -37,7 +39,9 @@ class _Depthwise(torch.autograd.Function):
         by_x = torch.zeros_like(x)
         for rows, factors in zip(_windows(by_x, len(weight)), weight, strict=True):
             rows.addcmul_(gradient, factors)
-        return by_x, torch.stack([(gradient * rows).sum(0) for rows in _windows(x, len(weight))])
+        return by_x, torch.stack(
+            [(gradient * rows).flatten(0, -2).sum(0) for rows in _windows(x, len(weight))]
+        )
 
 
 class Convolution(nn.Module):
@@ -49,14 +53,22 @@ class Convolution(nn.Module):
         self.in_proj, self.out_proj = Linear(width, 2 * width), Linear(width, width)
         self.weight = nn.Parameter(torch.empty(window, width).normal_(std=window**-0.5))
 
-    def forward(self, x: Tensor, runs: list[tuple[int, int]]) -> Tensor:
-        """`x` [N, D] has documents end to end, and each of `runs` is (documents, their length)."""
+    def forward(self, x: Tensor, layout: Layout) -> Tensor:
         values, gates = self.in_proj(self.layer_norm(x)).chunk(2, dim=-1)
+        weight = self.weight.to(values.dtype)
+        if isinstance(layout, Tensor):
+            columns = (values * (layout[:, 0, 0, :, None] == 0)).transpose(0, 1)  # [S, B, D]
+            columns = F.pad(columns, (0, 0, 0, 0, self.reach, self.reach))
+            mixed = _Depthwise.apply(columns, weight).transpose(0, 1)
+        else:
+            mixed = self._mix_packed(values, weight, layout)
+        return self.out_proj(mixed * gates.sigmoid())
+
+    def _mix_packed(self, x: Tensor, weight: Tensor, runs: list[tuple[int, int]]) -> Tensor:
         # Zeros before and after each document keep it from seeing the others.
         lengths = [length for documents, length in runs for _ in range(documents)]
         gaps = torch.arange(len(lengths)).repeat_interleave(torch.tensor(lengths)) * self.reach
         places = (torch.arange(len(x)) + gaps).to(x.device)
-        spread = values.new_zeros(len(x) + self.reach * (len(lengths) + 1), x.size(1))
-        spread = spread.index_copy(0, places + self.reach, values)
-        mixed = _Depthwise.apply(spread, self.weight.to(spread.dtype)).index_select(0, places)
-        return self.out_proj(mixed * gates.sigmoid())
+        spread = x.new_zeros(len(x) + self.reach * (len(lengths) + 1), x.size(1))
+        spread = spread.index_copy(0, places + self.reach, x)
+        return _Depthwise.apply(spread, weight).index_select(0, places)

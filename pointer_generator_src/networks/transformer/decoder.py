@@ -13,9 +13,12 @@ from ...text.codec import BOS, EOS, PAD, UNK
 from ..base import Encoded, PointerDecoder
 from ..dropout import Dropout
 from ..linear import Linear
-from .layers import Attention, Layer, Stack, join
+from ..strategy import is_padded
+from .layers import Attention, Layer, Stack, as_bias, join
 from .memory import SourceBlock, TargetCache, TransformerState, plan_blocks
 from .settings import TransformerSettings
+
+_Reading = tuple[Tensor, Tensor, list[Tensor]]
 
 
 class DecoderLayer(Layer):
@@ -25,19 +28,31 @@ class DecoderLayer(Layer):
         self.encoder_attn_layer_norm = nn.LayerNorm(settings.decoder.embed_dim)
         self.add_feed_forward(settings, settings.decoder)
 
-    def read_source(self, states: Tensor, lengths: list[int]) -> SourceBlock:
-        block = SourceBlock.unpack(self.encoder_attn.project(states), lengths)
+    def read_source(self, states: Tensor, real: Tensor) -> SourceBlock:
+        block = SourceBlock.of(self.encoder_attn.project(states), real)
         return block.halved() if self.encoder_attn.stores_halves else block
 
     def forward(
-        self, x: Tensor, mask: Tensor, cache: TargetCache, blocks: list[SourceBlock]
+        self,
+        x: Tensor,
+        mask: Tensor | None,
+        used: int,
+        cache: TargetCache,
+        blocks: list[SourceBlock],
     ) -> tuple[Tensor, Tensor]:
-        """`x` is [B, K * T, D]. Also returns its queries of the source, [B, H, K * T, D / H]."""
+        """`x` is [B, K * T, D]. Also returns its queries of the source, [B, H, K * T, D / H].
+
+        The `cache` has `used` entries so far. Without a `mask`, each token sees those up to itself.
+        """
         attention = self.self_attn
         projected = attention.project(self.enter(x, self.self_attn_layer_norm))
         query, key, value = projected.transpose(1, 3).unbind(2)  # each [B, H, K * T, D / H]
-        keys, values = cache.write(mask.size(3) - mask.size(2), key, value)
-        context = attention.attend(query, keys, values, mask.to(query.dtype))
+        if mask is None:
+            cache.entries = [key, value]
+            context = attention.attend(query, key, value, is_causal=True)
+        else:
+            keys, values = cache.write(used, mask.size(3), key, value)
+            context = attention.attend(query, keys, values, mask.to(query.dtype))
         x = self.leave(x, attention.out_proj(context), self.self_attn_layer_norm)
 
         attention = self.encoder_attn
@@ -50,6 +65,13 @@ class DecoderLayer(Layer):
         ]
         x = self.leave(x, attention.out_proj(join(contexts)), self.encoder_attn_layer_norm)
         return self.feed_forward(x), query
+
+
+def _packed_blocks(states: Tensor, real: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """Each block's part of `states` [N, D], and its part of `real` [B, S]."""
+    plan = plan_blocks(real.sum(1).tolist(), states.size(-1))
+    parts = states.split([sum(block) for block in plan]), real.split(list(map(len, plan)))
+    return [(own, rows[:, : max(block)]) for own, rows, block in zip(*parts, plan, strict=True)]
 
 
 class Decoder(Stack, PointerDecoder):
@@ -92,9 +114,7 @@ class Decoder(Stack, PointerDecoder):
     def start(self, encoded: Encoded) -> TransformerState:
         source, states = encoded["source"], encoded["states"]
         real = F.pad(source != PAD, (int(self.settings.source_bos), 0), value=True)
-        lengths = real.sum(1).tolist()
-        plan = plan_blocks(lengths, source.device, states.size(-1))
-        parts = list(zip(states.split([sum(block) for block in plan]), plan, strict=True))
+        parts = [(states, real)] if states.dim() == 3 else _packed_blocks(states, real)
         blocks = [[layer.read_source(*part) for part in parts] for layer in self.layers]
         state = TransformerState(source, blocks, [TargetCache() for _ in blocks], real[:, None, :0])
         if self.copy_proj is not None:
@@ -102,25 +122,30 @@ class Decoder(Stack, PointerDecoder):
         if self.selector is not None:
             state.selection = self._by_document(self.selector(states), real)[..., 0].float()
         if self.settings.cross_self_attention:  # the source is the start of every beam's past
-            projected = (layer.self_attn.project(states)[:, 1:] for layer in self.layers)
-            pasts = [SourceBlock.unpack(entries, lengths) for entries in projected]
+            projected = (layer.self_attn.project(states) for layer in self.layers)
+            pasts = [SourceBlock.of(entries[..., 1:, :, :], real) for entries in projected]
             state.caches = [TargetCache(past.keys, past.values) for past in pasts]
-            state.visible = real[:, None, : max(lengths)]
+            state.visible, state.used = real[:, None], real.size(1)
         return state
 
     def _by_document(self, rows: Tensor, real: Tensor) -> Tensor:
-        """From `rows` [N, any] of tokens end to end, [B, S, any] in the columns of the source."""
-        padded = rows.new_zeros(*real.shape, rows.size(-1)).index_put((real,), rows)
-        return padded[:, int(self.settings.source_bos) :]
+        """From a row for each of the encoder's states, [B, S, any] in the columns of the source."""
+        if rows.dim() == 2:
+            rows = rows.new_zeros(*real.shape, rows.size(-1)).index_put((real,), rows)
+        return rows[:, int(self.settings.source_bos) :]
 
     def step(self, tokens: Tensor, state: TransformerState) -> PointerOutput:
         tokens = tokens.unflatten(0, (len(state.source), -1))  # [B, K, T]
         if self.settings.target_bos and not state.length:
             # BART reads the start token and then <s>, and what follows <s> is the first word.
-            self._read(torch.full_like(tokens[..., :1], EOS), state)
             first = (tokens != PAD).cumsum(2) == 1
             tokens = tokens.masked_fill(first & (tokens != PAD), BOS)
-        embedded, x, queries = self._read(tokens, state)
+        if self.training and not state.used and tokens.size(1) == 1 and is_padded(tokens.device):
+            embedded, x, queries = self._read_causally(tokens, state)
+        else:
+            if self.settings.target_bos and not state.length:
+                self._read(torch.full_like(tokens[..., :1], EOS), state)
+            embedded, x, queries = self._read(tokens, state)
         hints = x.new_zeros(len(x), 1, 1).expand(-1, 1, state.source.size(1))
         if self.hints is not None:
             text = tokens.masked_fill(tokens <= UNK, -1)
@@ -141,11 +166,27 @@ class Decoder(Stack, PointerDecoder):
             selection=state.selection,
         )
 
-    def _read(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, Tensor, list[Tensor]]:
+    def _read_causally(self, tokens: Tensor, state: TransformerState) -> _Reading:
+        """Like `_read` for whole targets [B, 1, T], with no mask to rule out flash attention.
+
+        Padding is read last, where no real token sees it.
+        """
+        lead = int(self.settings.target_bos)
+        fed = F.pad(tokens, (lead, 0), value=EOS)
+        order = (fed == PAD).byte().argsort(dim=2, stable=True)
+        embedded, x, queries = self._read(fed.gather(2, order), state, is_causal=True)
+        back = order[:, 0].argsort(dim=1)[:, lead:, None]  # [B, T, 1]
+        embedded, x = (each.take_along_dim(back, 1) for each in (embedded, x))
+        pointing = self.settings.pointing_layer  # training needs no other layer's queries
+        queries[pointing] = queries[pointing].take_along_dim(back[:, None], 2)
+        return embedded, x, queries
+
+    def _read(self, tokens: Tensor, state: TransformerState, is_causal: bool = False) -> _Reading:
         """The embeddings, the top layer's output, and each layer's queries of the source."""
         real = tokens != PAD
         counts = (state.length + real.cumsum(2)) * real
-        mask = torch.where(state.advance(real), 0.0, -torch.inf)
+        used, seen = state.used, state.advance(real)
+        mask = None if is_causal else as_bias(seen)
         if state.length > self.position_limit:
             limit = self.settings.max_target_positions
             raise ValueError(f"a target is longer than --max-target-positions {limit}")
@@ -157,7 +198,7 @@ class Decoder(Stack, PointerDecoder):
         x = self.dropout(self.add_positions(x, counts.flatten(1)))
         queries = []
         for layer, cache, blocks in zip(self.layers, state.caches, state.blocks, strict=True):
-            x, query = layer(x, mask, cache, blocks)
+            x, query = layer(x, mask, used, cache, blocks)
             queries.append(query)
         return embedded, self.layer_norm(x), queries
 

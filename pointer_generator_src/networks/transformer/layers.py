@@ -13,10 +13,19 @@ from ..linear import Joint, Linear
 from .attention import attend
 from .settings import StackSettings, TransformerSettings
 
+# Where the documents lie in an encoder's tensor. If that is [N, D], a list has (documents, length)
+# for each run of neighbours of equal length. If it is [B, S, D], a bias [B, 1, 1, S] hides padding.
+Layout = list[tuple[int, int]] | Tensor
+
 
 def join(parts: list[Tensor]) -> Tensor:
     """`torch.cat` without its copy of a single part."""
     return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+
+def as_bias(seen: Tensor) -> Tensor:
+    """What to add to scores so that attention goes only where `seen` is true."""
+    return torch.where(seen, 0.0, -torch.inf)
 
 
 class Attention(nn.Module):
@@ -48,10 +57,15 @@ class Attention(nn.Module):
         return joint if self.dtype is None else joint.to(self.dtype)
 
     def attend(
-        self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None
+        self,
+        queries: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        mask: Tensor | None = None,
+        is_causal: bool = False,
     ) -> Tensor:
         """Inputs are split into heads, and `mask` is added to the scores."""
-        context = attend(queries, keys, values, mask, self.dropout.rate)
+        context = attend(queries, keys, values, mask, self.dropout.rate, is_causal)
         return context.transpose(1, 2).flatten(2)  # [B, H, T, D / H] -> [B, T, D]
 
 
