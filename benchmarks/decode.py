@@ -4,13 +4,14 @@ import importlib.util
 import json
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pointer_generator_src.text.endings import CUT_MARK
 from pointer_generator_src.text.markers import restore, split_words
+from pointer_generator_src.text.vocabulary import Vocabulary
 
 from . import workloads
 from .harness import (
@@ -26,6 +27,7 @@ from .harness import (
 )
 
 EXAMPLE, PEER = "the example", "CTranslate2, int8"
+_engine = partial(run, sys.executable, "-m", "benchmarks.engine")
 
 
 def report(result: Run) -> dict[str, Any]:
@@ -53,6 +55,10 @@ def _agree(ours: str, example: str) -> bool:
     return bool(kept) and example.startswith(kept)
 
 
+def count_same(result: Run, example: Run, documents: list[str]) -> int:
+    return sum(map(_agree, _summaries(result, documents), _summaries(example, documents)))
+
+
 def _peer_sides(
     engine: Callable[..., Run], model: Path, device: str
 ) -> dict[str, Callable[[], Run]]:
@@ -70,18 +76,18 @@ def _peer_sides(
     }
 
 
-def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds: int) -> None:
-    """On that many real articles, or with None on the fixed workload."""
-    vocabulary = workloads.build_vocabulary(xsum)
-    if articles is None:
-        documents = workloads.synthetic_documents(vocabulary, workloads.BATCH, 380, 480)
-    else:
-        documents = workloads.real_documents(xsum, articles)
+def own_sides(
+    folder: Path,
+    documents: list[str],
+    vocabulary: Vocabulary,
+    device: str,
+    sizes: Sequence[str] = (),
+) -> dict[str, Callable[[], Run]]:
+    """The example and ours. It leaves `raw` documents and a `model` in the folder."""
     raw = workloads.write_lines(folder / "raw", documents)
     marked = workloads.write_marked(folder / "marked", documents, vocabulary)
-    model = workloads.write_untrained_model(folder, vocabulary)
+    model = workloads.write_untrained_model(folder, vocabulary, sizes)
     checkpoint = folder / "checkpoint_last.pt"
-    python = partial(run, sys.executable, "-m")
 
     interactive = partial(
         run_fairseq,
@@ -97,22 +103,32 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
             *(["--cpu"] if device == "cpu" else []),
         ),
     )
-    engine = partial(python, "benchmarks.engine")
-    sides: dict[str, Callable[[], Run]] = {
+    return {
         EXAMPLE: partial(interactive, "--user-dir", example_folder() / "pointer_generator_src"),
         "ours, the same command": partial(interactive, "--user-dir", OURS),
-        "ours, Summarizer, fp32": partial(engine, "ours", raw, model, device, "fp32"),
-        "ours, Summarizer, auto": partial(engine, "ours", raw, model, device, "auto"),
+        "ours, Summarizer, fp32": partial(_engine, "ours", raw, model, device, "fp32"),
+        "ours, Summarizer, auto": partial(_engine, "ours", raw, model, device, "auto"),
     }
+
+
+def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds: int) -> None:
+    """On that many real articles, or with None on the fixed workload."""
+    vocabulary = workloads.build_vocabulary(xsum)
+    if articles is None:
+        documents = workloads.synthetic_documents(vocabulary, workloads.BATCH, 380, 480)
+    else:
+        documents = workloads.real_documents(xsum, articles)
+    sides = own_sides(folder, documents, vocabulary, device)
     if importlib.util.find_spec("ctranslate2"):
-        python("benchmarks.ctranslate2_peer", model, folder / "peer")
-        sides |= _peer_sides(partial(engine, "ctranslate2", raw), folder / "peer", device)
+        run(sys.executable, "-m", "benchmarks.ctranslate2_peer", folder / "model", folder / "peer")
+        sides |= _peer_sides(
+            partial(_engine, "ctranslate2", folder / "raw"), folder / "peer", device
+        )
     else:
         print("CTranslate2 is not installed, so it is not timed")
     runs = alternate(sides, rounds)
 
     seconds = {name: median(found, lambda r: report(r)["seconds"]) for name, found in runs.items()}
-    expected = _summaries(runs[EXAMPLE][0], documents)
     rows = [
         (
             "",
@@ -127,7 +143,7 @@ def compare(folder: Path, xsum: Path, articles: int | None, device: str, rounds:
     ]
     for name, found in runs.items():
         warm = "one" in report(found[0])
-        same = sum(map(_agree, _summaries(found[0], documents), expected))
+        same = count_same(found[0], runs[EXAMPLE][0], documents)
         rows.append(
             (
                 name,

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median as middle
+
+from pointer_generator_src.text.vocabulary import Vocabulary
 
 from . import workloads
 from .harness import (
@@ -52,13 +54,14 @@ def _logged(result: Run, key: str) -> list[dict[str, str]]:
     return [entry for entry in entries if key in entry]
 
 
-def _step_seconds(result: Run) -> float:
+def step_seconds(result: Run) -> float:
     """The first two updates are warm-up."""
     return middle(float(entry["wpb"]) / float(entry["wps"]) for entry in _logged(result, "wps")[2:])
 
 
-def compare_steps(folder: Path, xsum: Path, device: str, rounds: int) -> None:
-    vocabulary = workloads.build_vocabulary(xsum)
+def step_sides(
+    folder: Path, vocabulary: Vocabulary, device: str, sizes: Sequence[str] = ()
+) -> dict[str, Callable[[], Run]]:
     documents = workloads.synthetic_documents(vocabulary, 9, 435, 455)
     workloads.write_marked(folder / "train.src-tgt.src", documents, vocabulary)
     workloads.write_marked(
@@ -68,10 +71,12 @@ def compare_steps(folder: Path, xsum: Path, device: str, rounds: int) -> None:
         vocabulary.write(folder / f"dict.{side}.txt")
     flags = "--dataset-impl raw --batch-size 9 --lr 0.001 --warmup-updates 500 --log-interval 1"
     updates = ["--max-update", 5 if device == "cpu" else 50, "--disable-validation"]
-    runs = alternate(
-        _sides([folder, "--save-dir", folder, *flags.split(), *updates], device), rounds
-    )
-    seconds = {name: median(found, _step_seconds) for name, found in runs.items()}
+    return _sides([folder, "--save-dir", folder, *flags.split(), *updates, *sizes], device)
+
+
+def compare_steps(folder: Path, xsum: Path, device: str, rounds: int) -> None:
+    runs = alternate(step_sides(folder, workloads.build_vocabulary(xsum), device), rounds)
+    seconds = {name: median(found, step_seconds) for name, found in runs.items()}
     memory = {name: median(found, lambda run: run.megabytes) for name, found in runs.items()}
     rows = [("", "seconds", "speed", "peak memory, MB", "of the example's")]
     for name in runs:

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -59,17 +60,27 @@ def write_marked(path: Path, documents: list[str], vocabulary: Vocabulary) -> Pa
     return write_lines(path, [" ".join(words) for words in marked])
 
 
-def write_untrained_model(folder: Path, vocabulary: Vocabulary) -> Path:
+def write_untrained_model(folder: Path, vocabulary: Vocabulary, sizes: Sequence[str] = ()) -> Path:
     """The XSum recipe's model with its random starting weights, beside its dictionaries.
 
-    Returns its model folder, which is set to write exactly `OUTPUT_TOKENS`.
+    Returns its model folder, which is set to write exactly `OUTPUT_TOKENS`. `sizes` are flags.
     """
     for side in ("src", "tgt"):
         vocabulary.write(folder / f"dict.{side}.txt")
         write_lines(folder / f"train.src-tgt.{side}", [next(iter(vocabulary.counts))])
     run_fairseq(
         "train",
-        *(folder, "--user-dir", OURS, *XSUM_MODEL, "--dataset-impl", "raw", "--save-dir", folder),
+        *(
+            folder,
+            "--user-dir",
+            OURS,
+            *XSUM_MODEL,
+            *sizes,
+            "--dataset-impl",
+            "raw",
+            "--save-dir",
+            folder,
+        ),
         *"--max-tokens 64 --max-update 1 --optimizer sgd --lr 0 --stop-min-lr -1 --cpu".split(),
         *"--disable-validation --no-epoch-checkpoints --no-save-optimizer-state".split(),
     )

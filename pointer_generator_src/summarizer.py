@@ -9,7 +9,7 @@ from typing import Any, overload
 
 from .corpora.records import ReadOptions
 from .documents.document import Document
-from .options import DEFAULT_MODEL
+from .options import DEFAULT_MODEL, Options
 from .pipelines.base import Pipeline, Progress, Watcher, no_progress
 from .pipelines.baselines import BASELINES, Baseline
 from .text.errors import InputError
@@ -93,10 +93,14 @@ class Summarizer:
         self, windows: Iterable[list[Document]], choices: dict[str, Any], progress: Progress
     ) -> Iterator[Summary]:
         options = self.pipeline.options.with_choices(**choices)
-        watcher = Watcher(progress=progress)
-        for window in windows:
-            results = self.pipeline.summarize([x.text for x in window], options, watcher)
+        for window, results in self._work_on(windows, options, Watcher(progress=progress)):
             yield from map(Document.label, window, results)
+
+    def _work_on(
+        self, windows: Iterable[list[Document]], options: Options, watcher: Watcher
+    ) -> Iterator[tuple[list[Document], list[Summary]]]:
+        for window in windows:
+            yield window, self.pipeline.summarize([x.text for x in window], options, watcher)
 
     def _windows(
         self, documents: Iterable[Document], most: int, most_load: float

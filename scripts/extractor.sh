@@ -2,24 +2,22 @@
 # The extractor's two phases: from labels, then from rewards. It is sourced by train.sh, once the
 # checkpoint $writer can rewrite sentences. It sets $phase and $extractor, the flags for export.
 
-: "${prepared:?}" "${checkpoints:?}" "${writer:?}" "${world_size:?}"
+: "${prepared:?}" "${checkpoints:?}" "${writer:?}"
 shared=(
   --arch sentence_extractor --embed-dim "$EMBEDDING_WIDTH" --filters "$EXTRACTOR_FILTERS"
   --hidden-size "$EXTRACTOR_WIDTH" --usual-sentences "${usual_sentences:?}"
   --most-sentences "${most_sentences:?}" --optimizer fused_adam --clip-norm 2
   --lr-scheduler "$SCHEDULE" --keep-interval-updates 1 "${schedule[@]:?}"
 )
-batch=(
-  --batch-size $(((EXTRACTOR_BATCH_DOCUMENTS + world_size - 1) / world_size))
-  --max-tokens $((EXTRACTOR_BATCH_TOKENS / world_size))
-)
+# shellcheck disable=SC2034
+update=(1 "$EXTRACTOR_BATCH_TOKENS" "$EXTRACTOR_BATCH_DOCUMENTS" 1)
 
 # Trains the phase named $1 for $2 updates. Its folder is named after all that it depends on.
 train_extractor() {
   local every=$((UPDATES_PER_CHECKPOINT < $2 / 5 ? UPDATES_PER_CHECKPOINT : ($2 + 4) / 5)) sum
   sum=$(echo "$phase ${shared[*]} $EXTRACTOR_BATCH_DOCUMENTS $EXTRACTOR_BATCH_TOKENS $depends_on $2" | cksum)
   phase=$1-${sum%% *}
-  train_phase "$checkpoints/$phase" "$2" "${shared[@]}" "${batch[@]}" \
+  train_phase "$checkpoints/$phase" "$2" "${shared[@]}" \
     --save-interval-updates "$every" --validate-interval-updates "$every" \
     --warmup-updates $((WARMUP_UPDATES < $2 / 10 ? WARMUP_UPDATES : $2 / 10)) "${@:3}"
 }

@@ -17,13 +17,32 @@ choose_processes() {
       world_size=$PROCESSES
       ;;
     torchrun) world_size=$((NODES * PROCESSES)) ;;
-    slurm) world_size=${SLURM_NTASKS:?LAUNCHER=slurm needs a job with one task for each GPU} ;;
+    slurm)
+      world_size=${SLURM_NTASKS:-$((${SLURM_JOB_NUM_NODES:-0} * ${SLURM_NTASKS_PER_NODE:-0}))}
+      ((world_size > 0)) || fail "LAUNCHER=slurm needs a job with --ntasks-per-node, one for each GPU"
+      if [[ -n ${SLURM_CPUS_PER_TASK:-} ]]; then # some versions of srun do not inherit it
+        export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK OMP_NUM_THREADS=${OMP_NUM_THREADS:-$SLURM_CPUS_PER_TASK}
+      fi
+      ;;
     *) fail "LAUNCHER=$LAUNCHER is not one of local, torchrun, slurm" ;;
   esac
   if ((PROCESSES > 1)); then
-    local share=$(($(getconf _NPROCESSORS_ONLN) / PROCESSES))
+    local share=$(($(bookkeeping processes count_cores) / PROCESSES))
     export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$((share > 0 ? share : 1))}
   fi
+}
+
+# Sets $batch to the flags that share an update among the processes, which gives the same tokens for
+# each update however many they are. An update is $1 batches, each of $2 tokens and any $3 documents.
+# It fails if a share could not hold $4 tokens.
+# shellcheck disable=SC2034
+share_update() {
+  local batches_each=$((($1 + world_size - 1) / world_size))
+  local steps=$((batches_each * BATCH_PARTS))
+  local shares=$((world_size * steps))
+  batch=(--max-tokens $(($1 * $2 / shares)) --update-freq "$steps")
+  [[ -z $3 ]] || batch+=(--batch-size $((($1 * $3 + shares - 1) / shares)))
+  (($1 * $2 / shares >= $4))
 }
 
 # fairseq-train, in $world_size processes.

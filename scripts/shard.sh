@@ -11,7 +11,7 @@ IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES:-}"
 ((gpus == 0)) || export CUDA_VISIBLE_DEVICES=${visible[RANK]:-$RANK}
 
 if [[ $pipeline == rewrite ]]; then
-  pgsum summarize "$shard.in" --lines --model "${checkpoint%/*}" --out "$shard.txt" "${@:4}"
+  pgsum summarize "$shard.in" --alone --lines --model "${checkpoint%/*}" --out "$shard.txt" "${@:4}"
 else
   fairseq-interactive "$prepared/bin" --user-dir "$(pgsum user-dir)" --path "$checkpoint" \
     --input "$shard.in" --distributed-world-size 1 "${@:4}" >"$shard.out" 2>"$shard.log" ||

@@ -13,12 +13,20 @@ shift
 source "$scripts/phases.sh"
 checkpoints=$work/checkpoints
 
+longest=$((source_positions > target_positions ? source_positions : target_positions))
+if [[ $BATCHES_PER_UPDATE == auto ]]; then # one for each process; a run keeps what it began with
+  BATCHES_PER_UPDATE=$(sed -n "s/^\([0-9]*\) batches of $BATCH_TOKENS tokens.*/\1/p" "$checkpoints/stamp" 2>/dev/null || true)
+fi
+most=$((${BATCHES_PER_UPDATE:-1024} * (GPUS_PER_BATCH < BATCH_TOKENS / longest ? GPUS_PER_BATCH : BATCH_TOKENS / longest)))
+choose_processes $((most > 0 ? most : 1))
+: "${BATCHES_PER_UPDATE:=$world_size}"
+
 if [[ $UPDATES == auto ]]; then
   UPDATES=$((EPOCHS * epoch_tokens / (BATCH_TOKENS * BATCHES_PER_UPDATE) + 1))
   UPDATES=$((UPDATES > 3 * WARMUP_UPDATES ? UPDATES : 3 * WARMUP_UPDATES))
 fi
 [[ $UPDATES_PER_CHECKPOINT != auto ]] ||
-  UPDATES_PER_CHECKPOINT=$(($(bookkeeping processes count_gpus) > 0 ? 1000 : 150))
+  UPDATES_PER_CHECKPOINT=$((gpus > 0 ? 1000 : 150))
 # A short run still validates about ten times.
 UPDATES_PER_CHECKPOINT=$((PATIENCE > 0 && UPDATES < 10 * UPDATES_PER_CHECKPOINT ? UPDATES / 10 + 1 : UPDATES_PER_CHECKPOINT))
 [[ $MINUTES =~ ^[0-9]*\.?[0-9]+$ ]] || fail "MINUTES=$MINUTES must be a number, or 0 for no limit"
@@ -105,23 +113,22 @@ $BATCHES_PER_UPDATE batches of $BATCH_TOKENS tokens"
 [[ ! -d $prepared/init ]] || settings+=(--init-model "$prepared/init")
 ((ROUGE_SAMPLE == 0)) || settings+=(--rouge-sample "$ROUGE_SAMPLE")
 
-choose_processes "$BATCHES_PER_UPDATE"
-update_freq=$(((BATCHES_PER_UPDATE + world_size - 1) / world_size))
-# The same tokens for each update, however many processes share them.
-max_tokens=$((BATCH_TOKENS * BATCHES_PER_UPDATE / (world_size * update_freq)))
-((max_tokens >= source_positions && max_tokens >= target_positions)) ||
-  fail "a batch of $max_tokens tokens cannot hold the longest document; raise BATCH_TOKENS"
-settings+=(--max-tokens "$max_tokens" --update-freq "$update_freq")
+((BATCH_PARTS > 0)) || fail "BATCH_PARTS=$BATCH_PARTS must be at least 1"
+update=("$BATCHES_PER_UPDATE" "$BATCH_TOKENS" "$BATCH_DOCUMENTS" "$longest")
+share_update "${update[@]}" ||
+  fail "a batch of ${batch[1]} tokens cannot hold the longest document; raise BATCH_TOKENS"
 
 ((NODE_RANK > 0)) || bookkeeping checkpoints claim "$work" "$stamp" "$UPDATES"
-train_phase "$checkpoints" "$UPDATES" "${settings[@]}" "$@"
+own_flags=("$@")
+train_phase "$checkpoints" "$UPDATES" "${settings[@]}"
 
 phase=.
 if ((COVERAGE_UPDATES > 0)); then # a second phase, with a fresh optimizer
   phase=coverage-$UPDATES-$COVERAGE_UPDATES-$COVERAGE_WEIGHT
   start=$(best_checkpoint .) train_phase "$checkpoints/$phase" "$COVERAGE_UPDATES" \
-    "${settings[@]}" "${coverage[@]}" "$@"
+    "${settings[@]}" "${coverage[@]}"
 fi
+own_flags=() # they are not for the extractor
 writer=$(best_checkpoint "$phase")
 choose_search
 

@@ -28,7 +28,7 @@ from .flags import (
     search_choices,
 )
 from .progress import SectionBar
-from .startup import slow_imports
+from .spreading import Opener, share_of_the_work
 
 STANDARD_INPUT = Path("-")
 SOME_NOT_READ = 1  # an exit status; 2 means that the command did not finish
@@ -50,20 +50,13 @@ def _documents(args: argparse.Namespace, outputs: set[Path]) -> Iterator[Documen
             yield from read_file(path, reading_options(args), args.lines)
 
 
-def _load(args: argparse.Namespace) -> tuple[Engine, str]:
-    """What summarizes, and a text that tells this model from any other."""
-    with slow_imports():
-        from ..summarizer import WINDOW, Summarizer
+def _is_typed(args: argparse.Namespace) -> bool:
+    return STANDARD_INPUT in args.files and sys.stdin.isatty()
 
-        summarizer = Summarizer.load(args.model, args.precision, args.device)
-    is_typed = STANDARD_INPUT in args.files and sys.stdin.isatty()
-    engine = partial(
-        summarizer.stream,
-        window=1 if is_typed else WINDOW,
-        progress=SectionBar(),
-        **search_choices(args),
-    )
-    return engine, summarizer.pipeline.identity
+
+def _engine(args: argparse.Namespace, summarizer: Any) -> Engine:
+    window = {"window": 1} if _is_typed(args) else {}
+    return partial(summarizer.stream, progress=SectionBar(), **window, **search_choices(args))
 
 
 def _note(args: argparse.Namespace, result: Summary) -> Note:
@@ -82,13 +75,13 @@ def _key(document: Document) -> str:
 
 
 def _write_lines(
-    args: argparse.Namespace, destination: Destination
+    args: argparse.Namespace,
+    destination: Destination,
+    documents: Iterator[Document],
+    summarizer: Any,
 ) -> Generator[tuple[Document, Note], None, None]:
     """Yields each document and its note, whether this run summarized it or an earlier one did."""
-    documents = _documents(args, destination.files)
-    if STANDARD_INPUT not in args.files:  # a file that cannot be read is refused at once
-        documents = chain(list(islice(documents, 1)), documents)
-    engine, model = _load(args)
+    engine, model = _engine(args, summarizer), summarizer.pipeline.identity
     if args.out is None or is_stream(args.out):
         with ExitStack() as stack:
             stream = stack.enter_context(output_file(args.out, False)) if args.out else sys.stdout
@@ -132,13 +125,22 @@ def summarize(args: argparse.Namespace) -> None:
     A PDF, Word, HTML, Markdown, RTF, e-mail or text file is one document. A table has one in each
     row. The exit status is 1 if some files could not be read; each has its reason in the results.
     """
+    args.files = args.files or [STANDARD_INPUT]
+    with share_of_the_work(args, _is_typed(args)) as open_summarizer:
+        if open_summarizer:
+            _summarize(args, open_summarizer)
+
+
+def _summarize(args: argparse.Namespace, open_summarizer: Opener) -> None:
     from tqdm import tqdm
 
-    args.files = args.files or [STANDARD_INPUT]
     for path in args.files:
         if path != STANDARD_INPUT and path.stat() and path.is_dir() and not any(path.iterdir()):
             raise InputError(f"{path} is an empty folder; name one that holds documents")
     destination = Destination(args)
+    documents = _documents(args, destination.files)
+    if STANDARD_INPUT not in args.files:  # a file that cannot be read is refused at once
+        documents = chain(list(islice(documents, 1)), documents)
 
     truncated, unread = 0, 0
     warnings: Counter[str] = Counter()
@@ -147,7 +149,9 @@ def summarize(args: argparse.Namespace) -> None:
     quiet = not sys.stderr.isatty() or (args.out is None and sys.stdout.isatty())
     with ExitStack() as stack:
         show = args.html and stack.enter_context(standalone_page(args.html, args.overwrite))
-        finished = stack.enter_context(closing(_write_lines(args, destination)))
+        summarizer = stack.enter_context(open_summarizer())
+        lines = _write_lines(args, destination, documents, summarizer)
+        finished = stack.enter_context(closing(lines))
         for document, note in tqdm(finished, unit=" documents", disable=quiet, delay=1):
             if show:
                 show(document.text, note)
@@ -191,6 +195,9 @@ def add_commands(commands: Any) -> None:
     add("--html", type=Path, metavar="FILE", help="also write a page that shows each word's source")
     add_overwrite_flag(parser)
     add_device_flags(parser)
+    add(
+        "--alone", action="store_true", help="under torchrun or srun, share no work with the others"
+    )
     add_search_flags(parser)
     add("--id-column", metavar="NAME", help="the column that names a table's rows")
     add_reading_flags(parser, pairs=False)

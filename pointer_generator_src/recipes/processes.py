@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import psutil
 
-from ..text.errors import InputError
+from ..text.errors import InputError, warn
 
 _GRACE_SECONDS, _LOCK_SECONDS = 10, 3
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -72,7 +72,18 @@ def count_gpus() -> int:
         return 0  # without two seconds of importing torch
     import torch
 
-    return torch.cuda.device_count()
+    if torch.cuda.is_available():  # as fairseq asks; `device_count` also counts what it cannot use
+        return torch.cuda.device_count()
+    if torch.cuda.device_count():
+        warn("torch cannot use this machine's GPUs, so the CPU is used; update their driver")
+    return 0
+
+
+def count_cores() -> int:
+    """Those that this process may use, which under a scheduler are not all of the machine's."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _stop_descendants() -> None:

@@ -54,7 +54,7 @@ def check_value(name: str, value: str, default: str) -> None:
     """Bash would take any word for the number 0, and anything but "no" for "yes"."""
     if default in ("yes", "no"):
         pattern, kind = "yes|no", "yes or no"
-    elif name in ("UPDATES", "UPDATES_PER_CHECKPOINT", "ADAPTER_RANK"):
+    elif name in ("UPDATES", "UPDATES_PER_CHECKPOINT", "ADAPTER_RANK", "BATCHES_PER_UPDATE"):
         pattern, kind = f"{_WHOLE_NUMBER}|auto", "a whole number or auto"
     elif re.fullmatch(_WHOLE_NUMBER, default) and name not in _FRACTIONAL:
         pattern, kind = _WHOLE_NUMBER, "a whole number"

@@ -7,6 +7,8 @@ from fairseq.data import FairseqDataset
 from fairseq.data.iterators import EpochBatchIterator
 from fairseq.tasks import FairseqTask
 
+from ..networks.strategy import is_out_of_memory
+
 
 class ResumingIterator(EpochBatchIterator):
     """fairseq stores each process's count of batches, which is wrong for another number of them."""
@@ -27,6 +29,18 @@ class ResumingIterator(EpochBatchIterator):
 class WholeBatches(FairseqTask):
     def filter_indices_by_size(self, indices: np.ndarray, *_: Any, **__: Any) -> np.ndarray:
         return indices  # our datasets make long examples fit
+
+    def train_step(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().train_step(*args, **kwargs)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            # Given any other exception, fairseq would drop the update and go on.
+            raise SystemExit(
+                f"{error}\nerror: training ran out of memory; halve --max-tokens and any "
+                "--batch-size, double --update-freq, and run this again"
+            ) from None
 
     def get_batch_iterator(self, dataset: FairseqDataset, epoch: int = 1, **options: Any) -> Any:
         options["required_batch_size_multiple"] = 1  # any other value can drop the last batch

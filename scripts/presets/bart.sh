@@ -13,7 +13,7 @@
 : "${ATTENTION_DROPOUT:=0}"
 
 : "${BATCH_TOKENS:=1536}"
-: "${BATCHES_PER_UPDATE:=1}"
+: "${BATCHES_PER_UPDATE:=auto}"
 : "${UPDATES:=auto}"
 : "${EPOCHS:=3}"
 : "${MINUTES:=10}"

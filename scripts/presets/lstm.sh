@@ -13,6 +13,7 @@
 : "${BATCH_DOCUMENTS:=16}"
 : "${BATCH_TOKENS:=6416}" # room for 16 of the longest documents
 : "${BATCHES_PER_UPDATE:=1}"
+: "${GPUS_PER_BATCH:=16}"
 : "${UPDATES:=230000}"
 : "${OPTIMIZER:=adagrad}"
 : "${SCHEDULE:=fixed}"

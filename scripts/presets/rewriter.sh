@@ -15,6 +15,7 @@
 : "${BATCH_DOCUMENTS:=32}"
 : "${BATCH_TOKENS:=3232}" # room for 32 of the longest sentences
 : "${BATCHES_PER_UPDATE:=1}"
+: "${GPUS_PER_BATCH:=32}"
 : "${UPDATES:=300000}"
 : "${PATIENCE:=5}" # this is what usually ends each phase
 : "${SCHEDULE:=reduce_lr_on_plateau}"

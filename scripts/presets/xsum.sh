@@ -41,8 +41,8 @@
 : "${ATTENTION_DROPOUT:=0.1}"
 
 # Training
-: "${BATCH_TOKENS:=4096}" # lower it if memory runs out
-: "${BATCHES_PER_UPDATE:=32}" # over all GPUs: four each on eight
+: "${BATCH_TOKENS:=4096}"
+: "${BATCHES_PER_UPDATE:=32}" # over all GPUs: four each on eight; auto is one for each
 : "${BATCH_DOCUMENTS:=}" # a further limit on each batch
 : "${UPDATES:=20000}" # or auto, for about EPOCHS passes over the data
 : "${EPOCHS:=20}"
@@ -92,6 +92,8 @@
 
 # Processes
 : "${PROCESSES:=}" # on each node; one for each GPU if left empty
+: "${GPUS_PER_BATCH:=1}" # at most so many share one batch, if they outnumber the batches
+: "${BATCH_PARTS:=1}" # a GPU works on its batch in so many parts; it doubles if memory runs out
 : "${LAUNCHER:=local}" # or torchrun, or slurm
 : "${NODES:=1}" # for torchrun
 : "${NODE_RANK:=0}" # this node's number, from 0

@@ -8,6 +8,7 @@ from ..files import ROOT, hear_signals, write_lines
 
 QUICK = {
     "PRESET": "tiny",
+    "CUDA_VISIBLE_DEVICES": "",  # PROCESSES=2 must not need two GPUs
     "PYTHON": sys.executable,
     "WIDTH": "16",
     "FEED_FORWARD_WIDTH": "16",

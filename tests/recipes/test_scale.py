@@ -3,16 +3,17 @@
 import os
 import shutil
 import signal
-import socket
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 import torch
 
 import pointer_generator_src.tasks  # noqa: F401
+from pointer_generator_src.recipes import processes
 
-from ..files import lines_of
+from ..files import ROOT, free_port, lines_of
 from .running import recipe, start, write_program
 
 SHARED = {
@@ -47,12 +48,6 @@ def assert_matches(folder, single):
     for key in (key for key in single if not key.endswith("k_proj.bias")):
         torch.testing.assert_close(state["model"][key], single[key], atol=2e-4, rtol=0)
     return state
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def test_two_processes_killed_and_resumed(prepared, single):
@@ -96,7 +91,8 @@ def test_slurm_with_a_stand_in_for_srun(prepared, single, tmp_path):
         'SLURM_PROCID=0 SLURM_LOCALID=0 "${@:2}" && wait $!',
     )
     job = {
-        "SLURM_NTASKS": 2,
+        "SLURM_JOB_NUM_NODES": 2,
+        "SLURM_NTASKS_PER_NODE": 1,
         "MASTER_ADDR": "127.0.0.1",
         "MASTER_PORT": free_port(),
         "OMP_NUM_THREADS": 1,
@@ -110,6 +106,55 @@ def test_slurm_with_a_stand_in_for_srun(prepared, single, tmp_path):
         PATH=f"{tmp_path}/bin:{os.environ['PATH']}",
     )
     assert_matches(prepared, single)
+
+
+@pytest.fixture
+def as_on_a_gpu(tmp_path):
+    script = ROOT / "tests/recipes/as_on_a_gpu.py"
+    return write_program(tmp_path / "python", f'exec "{sys.executable}" -u "{script}" "$@"')
+
+
+def test_two_processes_over_pytorch_ddp(prepared, single, as_on_a_gpu):
+    recipe("train", prepared, **SHARED, PROCESSES=2, PYTHON=as_on_a_gpu)
+    assert "training over pytorch_ddp" in (prepared / "train.log").read_text()
+    assert_matches(prepared, single)
+
+
+@pytest.mark.parametrize(
+    ("preset", "phases"), [("lstm", 2), ("rewriter", 3)], ids=["lstm", "rewriter"]
+)
+def test_each_phase_of_a_recurrent_preset_runs_over_pytorch_ddp(
+    corpus, tmp_path, as_on_a_gpu, preset, phases
+):
+    settings = {"PRESET": preset, "BATCH_TOKENS": "", "VOCABULARY_SIZE": 100, "EXTRACTOR_WIDTH": 8}
+    settings |= dict.fromkeys(("COVERAGE_UPDATES", "EXTRACTOR_UPDATES", "REINFORCE_UPDATES"), 3)
+    recipe("prepare", corpus, tmp_path / "work", **settings)
+    output = recipe(
+        "train", tmp_path / "work", **settings, MIN_LENGTH=1, PROCESSES=2, PYTHON=as_on_a_gpu
+    )
+    assert output.count("in 2 process(es)") == phases
+
+
+def test_running_out_of_memory_shrinks_the_batch_and_keeps_the_update(prepared, as_on_a_gpu):
+    settings = {"PYTHON": as_on_a_gpu, "BATCH_TOKENS": 600}
+    assert "BATCH_PARTS=2" in recipe("train", prepared, **settings, MOST_TOKENS=300)
+    state = checkpoint_of(prepared)
+    assert state["cfg"]["dataset"]["max_tokens"] == 300
+    assert state["cfg"]["optimization"]["update_freq"] == [2]
+    assert state["optimizer_history"][-1]["num_updates"] == 4
+    assert "recover from OOM" not in (prepared / "train.log").read_text()
+
+    output = recipe(
+        "train", prepared, status=2, **settings, MOST_TOKENS=1, UPDATES=8, BATCH_PARTS=4
+    )
+    assert "lower MAX_SOURCE_TOKENS" in output
+
+
+def test_a_gpu_that_torch_cannot_use_is_not_counted(monkeypatch, caplog):
+    monkeypatch.setattr(shutil, "which", str)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "is_available", bool)
+    assert processes.count_gpus() == 0 and "driver" in caplog.text
 
 
 def pretend_gpus(folder, count):
@@ -137,6 +182,19 @@ def test_the_xsum_batch_is_kept_on_any_number_of_gpus(prepared, tmp_path, gpus):
     )
     assert len(calls) == size == gpus and tokens <= 4096 and updates == 20_000
     assert tokens * frequency * size == pytest.approx(4096 * 4 * 8, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("preset", "tokens", "documents"),
+    [("lstm", 802, "2"), ("rewriter", 404, "4"), ("bart", 1536, None)],
+)
+def test_every_preset_for_gpus_uses_all_eight(prepared, tmp_path, preset, tokens, documents):
+    unset = {"PRESET": preset, "BATCH_TOKENS": "", "UPDATES": ""}
+    recipe("train", prepared, status=2, **unset, **pretend_gpus(tmp_path, 8))
+    calls = [call.split() for call in lines_of(tmp_path / "calls")]
+    values = dict(pairwise(calls[0]))  # a flag's last value wins
+    assert len(calls) == 8 and values["--update-freq"] == "1"
+    assert (int(values["--max-tokens"]), values.get("--batch-size")) == (tokens, documents)
 
 
 def test_a_failed_rank_stops_the_others(prepared, tmp_path):
