@@ -22,6 +22,8 @@ from .search import SearchStoppedError, search
 
 # A batch holds at most this many source tokens x model width, which bounds its keys and values.
 _BATCH_SIZE = {"cpu": 8192 * 512, "cuda": 32768 * 512}
+# While a batch is encoded, whoever follows it sees no text and cannot cancel. So theirs are smaller.
+_FOLLOWED_SIZE = 3072 * 512
 _BATCH_BEAMS = 1024
 # And this many beams x words. On a CPU, larger tensors come as fresh pages at every step.
 _BATCH_SCORES = {"cpu": 6_000_000, "cuda": 2**28}
@@ -72,9 +74,10 @@ def search_all(
         replicas = [*replicas] * max(1, min(cores, _MOST_THREADS, shares))
     kind = "cpu" if on_cpu else "cuda"
     beams = min(_BATCH_BEAMS, _BATCH_SCORES[kind] // replicas[0].decoder.size)
+    is_followed = on_cpu and any(own.show for own in checks)
     batches = plan_batches(
         list(map(len, sources)),
-        max(1, _BATCH_SIZE[kind] // replicas[0].width),
+        max(1, (_FOLLOWED_SIZE if is_followed else _BATCH_SIZE[kind]) // replicas[0].width),
         max(1, beams // options.beam),
         len(replicas),
     )

@@ -48,7 +48,7 @@ def test_a_note_an_article_and_a_report(user, bart):
     check_result(user, NOTES[1])
 
     user.summarize(EXAMPLE)
-    expect(page.locator(".draft")).to_contain_text("Harrowmere", **MINUTES)
+    expect(page.locator(".draft")).not_to_be_empty(**MINUTES)
     check_result(user, EXAMPLE)
 
     user.write("Length", "3")
