@@ -99,7 +99,7 @@ def list_parts(args: argparse.Namespace) -> dict[str, Callable[[Path], None]]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("data", type=Path, help="holds xsum, reuters, inshorts, scitldr and cnndm, as six files")
+    add("data", type=Path, help="holds xsum, reuters, inshorts, scitldr, csl and cnndm")
     add("--only", nargs="+", metavar="PART", help="docs/benchmarks.md names the parts")
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--rounds", type=int, default=3, help="turns for each side; medians are reported")
