@@ -22,7 +22,7 @@ from .search import SearchStoppedError, search
 
 # A batch holds at most this many source tokens x model width, which bounds its keys and values.
 _BATCH_SIZE = {"cpu": 8192 * 512, "cuda": 32768 * 512}
-# While a batch is encoded, whoever follows it sees no text and cannot cancel. So theirs are smaller.
+# Whoever follows a batch sees no text while it is encoded, and cannot cancel, so theirs is smaller.
 _FOLLOWED_SIZE = 3072 * 512
 _BATCH_BEAMS = 1024
 # And this many beams x words. On a CPU, larger tensors come as fresh pages at every step.
