@@ -32,9 +32,12 @@ install() { .venv/bin/python -m pip install --quiet --constraint constraints.txt
 echo "set-up 1/3: installing torch and build tools"
 install torch numpy cython setuptools wheel
 
-# An isolated build would download a second torch to compile against.
-echo "set-up 2/3: installing fairseq; where it must be compiled, that takes about three minutes"
-install --no-build-isolation fairseq-fixed ||
+# An isolated build would download a second torch to compile against. Most of the compiler's time
+# goes to extensions for other models, so it does not optimize; those that we use ask for -O3
+# themselves. With CUDA_HOME, the build would also need the very CUDA that torch was built with.
+echo "set-up 2/3: installing fairseq; where it must be compiled, that takes a few minutes"
+unset CUDA_HOME
+CXXFLAGS="-O0 -g0 -DNDEBUG ${CXXFLAGS:-}" install --no-build-isolation fairseq-fixed ||
   fail "fairseq did not build; it needs a C++ compiler and Python's headers (python3-dev)"
 
 echo "set-up 3/3: installing this project"
