@@ -19,4 +19,4 @@ ruff format --check --quiet .
 shellcheck --external-sources scripts/*.sh scripts/presets/*.sh .ci/run
 mypy
 lint-imports --no-cache --no-logo
-pytest -q -rs -n auto --dist loadfile "$@"
+pytest -q -rs -n auto --dist loadgroup "$@"

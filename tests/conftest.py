@@ -71,9 +71,20 @@ def pytest_xdist_auto_num_workers():
 
 # Each of these trains a model from start to end.
 SLOW_FIXTURES = {"work", "corpus", "trained", "root"}
+# The tests that use one of these run in one process, so that it is trained once.
+SHARED_FIXTURES = ("work", "finished_run")
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run the tests marked so")
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(config, items):
     for item in items:
         if SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker("slow")
+        if item.get_closest_marker("thorough") and not config.getoption("thorough"):
+            item.add_marker(pytest.mark.skip(reason="it needs --thorough"))
+        shared = (name for name in SHARED_FIXTURES if name in item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group(next(shared, item.module.__name__)))

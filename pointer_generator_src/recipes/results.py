@@ -7,8 +7,6 @@ import statistics
 from contextlib import suppress
 from pathlib import Path
 
-from ..evaluation import comparison
-from ..pipelines.rivals import matched_baselines
 from ..text.errors import InputError, warn
 from ..text.files import read_lines
 from ..text.outputs import free_name, move_aside
@@ -35,6 +33,7 @@ def _is_copy(model: Path, other: Path) -> bool:
 
 def _validate(work: str, model: Path) -> float:
     """The mean of ROUGE-1, 2 and L. Unlike a loss, that compares any two kinds of model."""
+    from ..evaluation import comparison  # these take seconds to import, and most runs need neither
     from ..summarizer import Summarizer
 
     # Where `valid` has pairs of sentences, for a rewriter, `whole` has their documents.
@@ -85,6 +84,9 @@ def install_model(work: str, exported: str) -> None:
 
 
 def beside_baselines(work: str) -> str:
+    from ..evaluation import comparison
+    from ..pipelines.rivals import matched_baselines
+
     documents, references = zip(*_pairs(work, "test"), strict=True)
     summaries = list(read_lines(Path(work, "summaries.txt")))
     systems = {"this model": summaries, **matched_baselines(documents, summaries)}

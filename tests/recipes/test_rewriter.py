@@ -44,6 +44,7 @@ def test_names_are_copied_from_anywhere_in_a_document(trained):
     assert all(sum(found) >= 0.9 * len(found) > 400 for found in exact.values())
 
 
+@pytest.mark.thorough
 def test_rewards_teach_it_when_to_stop(trained, tmp_path):
     work = shutil.copytree(trained, tmp_path / "work")
     untrained = recipe("train", work, **PRESET, REINFORCE_UPDATES=1, REINFORCE_LEARNING_RATE=1e-12)
@@ -92,6 +93,7 @@ def test_a_plain_model_refuses_the_options_and_inherits_no_extractor(trained, tm
     assert not (tmp_path / "model" / "extractor.safetensors").exists()
 
 
+@pytest.mark.thorough
 def test_a_transformer_rewrites_under_the_papers_schedule_in_two_processes(corpus, tmp_path):
     settings = {
         "PRESET": "rewriter",

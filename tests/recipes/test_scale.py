@@ -84,6 +84,7 @@ def test_two_nodes_under_torchrun(prepared, single):
     assert_matches(prepared, single)
 
 
+@pytest.mark.thorough
 def test_slurm_with_a_stand_in_for_srun(prepared, single, tmp_path):
     write_program(
         tmp_path / "bin" / "srun",
@@ -120,6 +121,7 @@ def test_two_processes_over_pytorch_ddp(prepared, single, as_on_a_gpu):
     assert_matches(prepared, single)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("preset", "phases"), [("lstm", 2), ("rewriter", 3)], ids=["lstm", "rewriter"]
 )

@@ -121,6 +121,7 @@ def test_set_up_says_what_is_missing(tmp_path, version, message):
     assert result.returncode == 2 and message in result.stderr
 
 
+@pytest.mark.thorough
 def test_the_lstm_preset_adds_coverage_in_a_second_phase(corpus, tmp_path):
     settings = {"PRESET": "lstm", "EMBEDDING_WIDTH": 8, "BATCH_TOKENS": 500, "MIN_LENGTH": 2}
     settings["MINUTES"] = 60

@@ -161,9 +161,9 @@ def test_a_length_is_in_sentences_or_words_and_errors_name_controls(user, server
     assert request_of(user, FLOOD) == {"text": FLOOD, "words": 3}
     user.write("Length", "")
     user.press(page.get_by_text("Advanced", exact=True))
-    user.write("Most tokens", "4")
+    user.write("Most tokens", "1")
     user.press(page.get_by_label("Faithful"))
-    assert request_of(user, FLOOD) == {"text": FLOOD, "max_length": 4, "faithful": False}
+    assert request_of(user, FLOOD) == {"text": FLOOD, "max_length": 1, "faithful": False}
     expect(page.locator(".note")).to_contain_text("cut the summary short")
     user.write("Fewest tokens", "9")
     user.press("Summarize")

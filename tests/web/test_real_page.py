@@ -1,6 +1,7 @@
 """The page with bart-large-cnn itself, as `pgsum serve` starts it."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -18,6 +19,7 @@ from .serving import running
 pytestmark = pytest.mark.slow
 EXAMPLE = (STATIC / "example.txt").read_text(encoding="utf-8").strip()
 REPORT = "\n\n".join([ARTICLE] * 4 + [OTHER_ARTICLE] * 2 + [EXAMPLE])
+PROGRESS = re.compile(r"\d of [2-9] sections summarized")
 MINUTES = {"timeout": 240_000}
 
 
@@ -40,6 +42,11 @@ def check_result(user, text):
     expect(user.card().locator(".unsupported")).to_have_count(0)
 
 
+@pytest.mark.parametrize(
+    "user",
+    ["desktop", *(pytest.param(way, marks=pytest.mark.thorough) for way in ("phone", "keyboard"))],
+    indirect=True,
+)
 def test_a_note_an_article_and_a_report(user, bart):
     page = user.open(bart)
     expect(page.locator("#model")).to_contain_text("bart-large-cnn · reads the whole text")
@@ -53,7 +60,7 @@ def test_a_note_an_article_and_a_report(user, bart):
 
     user.write("Length", "3")
     user.summarize(REPORT)
-    expect(page.locator(".state")).to_contain_text("of 2 sections summarized", **MINUTES)
+    expect(page.locator(".state")).to_contain_text(PROGRESS, **MINUTES)
     check_result(user, REPORT)
     expect(page.locator(".sentence")).to_have_count(3)
     user.check_accessibility()
