@@ -71,8 +71,8 @@ def pytest_xdist_auto_num_workers():
 
 # Each of these trains a model from start to end.
 SLOW_FIXTURES = {"work", "corpus", "trained", "root"}
-# The tests that use one of these run in one process, so that it is trained once.
-SHARED_FIXTURES = ("work", "finished_run")
+# The tests that use one of these run in one process, so that its model is made once.
+SHARED_FIXTURES = ("work", "finished_run", "bart")
 
 
 def pytest_addoption(parser):

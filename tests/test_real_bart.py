@@ -99,7 +99,7 @@ def test_another_language_is_quoted_with_a_warning(bart):
     assert "German" in result.warnings[0]
 
 
-@pytest.mark.parametrize("beam", [1, 4])
+@pytest.mark.parametrize("beam", [pytest.param(1, marks=pytest.mark.thorough), 4])
 def test_the_text_is_that_of_transformers(bart, beam):
     from transformers import BartForConditionalGeneration
 

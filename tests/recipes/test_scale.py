@@ -50,6 +50,7 @@ def assert_matches(folder, single):
     return state
 
 
+@pytest.mark.thorough
 def test_two_processes_killed_and_resumed(prepared, single):
     process = start("train", prepared, **SHARED, PROCESSES=2)
     deadline = time.monotonic() + 120
@@ -66,6 +67,7 @@ def test_two_processes_killed_and_resumed(prepared, single):
     assert 0 < first < second == 120
 
 
+@pytest.mark.thorough
 def test_two_nodes_under_torchrun(prepared, single):
     settings = {
         **SHARED,

@@ -13,6 +13,8 @@ from pointer_generator_src.storage.model_folder import ModelFolder
 from ..files import ROOT, lines_of, write_lines
 from .running import recipe, write_corpus, write_program
 
+UNTRAINED = {"UPDATES": 1, "LEARNING_RATE": 1e-9}
+
 
 def history(folder):
     state = torch.load(folder / "checkpoints" / "checkpoint_last.pt")
@@ -157,15 +159,26 @@ def test_the_small_preset_stops_when_its_time_is_up(corpus, tmp_path):
     assert f"going on from update {first:,}" in output and history(tmp_path)[-1] > first
 
 
-def test_a_model_is_never_replaced_by_one_that_validates_worse(corpus, tmp_path):
+def train_well_then_badly(corpus, work):
     good = {"UPDATES": 60, "WARMUP_UPDATES": 5, "LEARNING_RATE": 0.02}
-    assert "this model beats" in recipe("xsum", corpus, tmp_path, **good)
-    (tmp_path / "model.stamp").unlink()  # as release 0.2 left the folder
-    weights = (tmp_path / "model" / "model.safetensors").read_bytes()
-    for _ in range(2):
-        assert "validates worse" in recipe("train", tmp_path, UPDATES=1, LEARNING_RATE=1e-9)
+    assert "this model beats" in recipe("xsum", corpus, work, **good)
+    (work / "model.stamp").unlink()  # as release 0.2 left the folder
+    weights = (work / "model" / "model.safetensors").read_bytes()
+    assert "validates worse" in recipe("train", work, **UNTRAINED)
+    return weights
+
+
+def test_a_model_is_never_replaced_by_one_that_validates_worse(corpus, tmp_path):
+    weights = train_well_then_badly(corpus, tmp_path)
+    assert (tmp_path / "model" / "model.safetensors").read_bytes() == weights
+
+
+@pytest.mark.thorough
+def test_the_worse_model_is_kept_once_and_other_data_is_not_judged(corpus, tmp_path):
+    weights = train_well_then_badly(corpus, tmp_path)
+    assert "validates worse" in recipe("train", tmp_path, **UNTRAINED)
     assert (tmp_path / "model" / "model.safetensors").read_bytes() == weights
     assert [path.name for path in tmp_path.glob("model.[0-9]*")] == ["model.1"]
 
     recipe("prepare", write_corpus(tmp_path / "other", pairs=61), tmp_path)
-    assert "earlier model is now in" in recipe("train", tmp_path, UPDATES=1, LEARNING_RATE=1e-9)
+    assert "earlier model is now in" in recipe("train", tmp_path, **UNTRAINED)
