@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .hardware import has_vnni, x86_vector_bits
+from .hardware import has_avx2_alone, x86_vector_bits
 from .kernels import ACTIVATIONS, Kernel
 
 _LEVELS = 127  # on each side of zero
@@ -68,7 +68,8 @@ def _as_matrix_product(rounded: Rounded) -> Kernel:
 def _as_convolution(rounded: Rounded) -> Kernel:
     """The rows are the pixels of a picture of height one, and the window covers one pixel.
 
-    Without VNNI, oneDNN's matrix product packs its weights anew at each call, and this does not.
+    With AVX2 alone, oneDNN's matrix product packs its weights anew at each call, and this does not.
+    With AVX-512 it is the other way round, from about 64 rows on.
     """
     scales, offsets = rounded.scales.clone(), rounded.offsets.clone()
     window, zeros = rounded.weight[:, :, None, None], _zeros(len(scales))
@@ -138,7 +139,7 @@ def _works(multiplier: Callable[[Rounded], Kernel]) -> bool:
 
 def _best_multiplier() -> Callable[[Rounded], Kernel] | None:
     choices = [_as_matrix_product, _as_convolution]
-    return next(filter(_works, choices if has_vnni() else reversed(choices)), None)
+    return next(filter(_works, reversed(choices) if has_avx2_alone() else choices), None)
 
 
 def has_int8(device: torch.device) -> bool:

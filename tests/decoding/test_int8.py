@@ -1,6 +1,10 @@
 """The int8 products and the fp16 attention, against plain fp32."""
 
+import os
 import platform
+import re
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -10,9 +14,11 @@ from hypothesis import strategies as st
 
 from pointer_generator_src.decoding.precision import set_precision_
 from pointer_generator_src.networks import int8
+from pointer_generator_src.networks.hardware import x86_vector_bits
 from pointer_generator_src.networks.transformer.attention import attend
 from pointer_generator_src.networks.transformer.memory import SourceBlock
 
+from ..files import ROOT
 from ..models.building import build
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86")
@@ -46,6 +52,27 @@ def test_any_shape_and_layout_gives_the_plain_product(way, leading, inputs, outp
     weight, bias = torch.randn(outputs, inputs), torch.randn(outputs)
     x = torch.randn(inputs, *leading).movedim(0, -1)
     assert error(kernel_of(way, weight, bias)(x), x @ weight.T + bias) < 0.04
+
+
+PRODUCTS = """
+import torch
+from pointer_generator_src.networks import int8
+kernel = int8.int8_kernel(int8.round_weights(torch.randn(1024, 1024), None), "linear")
+kernel(torch.randn(1, 1024))
+with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
+    for rows in (4, 64, 500):
+        kernel(torch.randn(rows, 1024))
+"""
+
+
+@pytest.mark.parametrize(("one_dnn", "aten"), [("AVX2", "avx2"), ("AVX512_CORE", "avx512")])
+def test_no_number_of_rows_packs_the_weights_again(one_dnn, aten):
+    if aten == "avx512" and x86_vector_bits() < 512:
+        pytest.skip("needs AVX-512")
+    environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": one_dnn, "ATEN_CPU_CAPABILITY": aten}
+    log = subprocess.check_output([sys.executable, "-c", PRODUCTS], cwd=ROOT, env=environment)
+    operations = re.findall(r",exec,cpu,(\w+)", log.decode())
+    assert operations == ["convolution" if aten == "avx2" else "matmul"] * 3
 
 
 @given(st.integers(1, 40))
