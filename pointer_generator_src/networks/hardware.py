@@ -13,7 +13,7 @@ def has_bf16(device: torch.device) -> bool:
 
 def has_avx2_alone() -> bool:
     """Neither AVX-512 nor the VNNI of Intel's newer laptops, which only a recent torch reports."""
-    found = getattr(torch.cpu, "get_capabilities", dict)()
+    found: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     # A CPU with AVX-512 that was told to use only AVX2 stands for an older one.
     has_laptop_vnni = found.get("avx_vnni") and not found.get("avx512_f")
     return x86_vector_bits() == 256 and not has_laptop_vnni
